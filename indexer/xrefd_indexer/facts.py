@@ -1,0 +1,118 @@
+"""One file's facts, and their packed form. No other module knows the layout.
+
+There are two sections, compressed apart, so that looking up a declaration never inflates the occurrences. Each is text:
+numbered strings for the language's own use, a NUL, then one line for each record, led by its name. Finding one name's
+records is a substring search, and decodes no others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+import zstandard
+
+from xrefd_indexer.model import Declaration, Occurrence, Role
+
+_ROLES = {role.value: role for role in Role}
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Declaration).decode
+
+
+class FactsBuilder:
+    """Collects what an extractor finds. No name, context, scope or note may hold a newline or NUL; no name a tab."""
+
+    def __init__(self) -> None:
+        self.scopes: list[str] = []  # kept with the declarations
+        self.notes: list[str] = []  # kept with the occurrences
+        self.top_names: set[str] = set()  # what `Index.declaring` finds the file by
+        self.member_names: set[str] = set()  # likewise, with `members=True`
+        self.problem = ""  # why the facts are incomplete, in words for `xrefd status`
+        self._declarations: list[str] = []
+        self._occurrences: list[str] = []
+
+    def occur(self, name: str, offset: int, role: str, context: str) -> None:
+        self._occurrences.append(f"\n{name}\t{offset}\t{role}{context}")
+
+    def declare(self, declaration: Declaration, *, member: bool) -> None:
+        """Record a declaration. Its occurrence is recorded apart, by `occur`."""
+        (self.member_names if member else self.top_names).add(declaration.name)
+        self._declarations.append(f"\n{declaration.name}\t{_encode(declaration).decode()}")
+
+    def build(self) -> Facts:
+        return Facts(_pack(self.scopes, self._declarations), _pack(self.notes, self._occurrences))
+
+
+class Facts:
+    """The two packed sections, as stored. The caller decides how long to keep each one open."""
+
+    def __init__(self, packed_declarations: bytes, packed_occurrences: bytes) -> None:
+        self.packed_declarations = packed_declarations
+        self.packed_occurrences = packed_occurrences
+
+
+class _Section:
+    def __init__(self, packed: bytes) -> None:
+        self._text = zstandard.decompress(packed).decode()
+        self._records = self._text.index("\0")
+
+    def __len__(self) -> int:
+        """About how many bytes it holds open."""
+        return len(self._text)
+
+    @cached_property
+    def strings(self) -> list[str]:
+        """The builder's `scopes` or `notes`."""
+        return self._text[: self._records].split("\n")
+
+    def _named(self, name: str) -> list[str]:
+        text, lead, found = self._text, f"\n{name}\t", []
+        end = self._records
+        while (start := text.find(lead, end)) >= 0:
+            end = text.index("\n", start + 1)
+            found.append(text[start + len(lead) : end])
+        return found
+
+    def _all(self) -> Iterator[list[str]]:
+        return (line.split("\t", 1) for line in self._text[self._records :].split("\n")[1:-1])
+
+
+class Declarations(_Section):
+    """An opened `Facts.packed_declarations`."""
+
+    def named(self, name: str) -> list[Declaration]:
+        return [_decode(record) for record in self._named(name)]
+
+    def __iter__(self) -> Iterator[Declaration]:
+        return (_decode(record) for _, record in self._all())
+
+
+class Occurrences(_Section):
+    """An opened `Facts.packed_occurrences`. They come in no order, and a macro can put several at one offset."""
+
+    def named(self, name: str) -> list[Occurrence]:
+        return [_occurrence(name, record) for record in self._named(name)]
+
+    def at(self, offset: int) -> list[Occurrence]:
+        """The occurrences that start at an offset."""
+        text, mark, found = self._text, f"\t{offset}\t", []
+        end = self._records
+        while (hit := text.find(mark, end)) >= 0:
+            end = text.index("\n", hit)
+            name, record = text[text.rindex("\n", 0, hit) + 1 : end].split("\t", 1)
+            if (occurrence := _occurrence(name, record)).offset == offset:
+                found.append(occurrence)
+        return found
+
+    def __iter__(self) -> Iterator[Occurrence]:
+        return (_occurrence(name, record) for name, record in self._all())
+
+
+def _occurrence(name: str, record: str) -> Occurrence:
+    offset, rest = record.split("\t", 1)
+    return Occurrence(name, int(offset), _ROLES[rest[0]], rest[1:])
+
+
+def _pack(strings: list[str], records: list[str]) -> bytes:
+    return zstandard.compress(("\n".join(strings) + "\0" + "".join(records) + "\n").encode(), 3)
