@@ -79,6 +79,10 @@ class Language(ABC):
         """All that `extract` must know besides the text."""
         return ""
 
+    def in_prose(self, text: str, offset: int) -> bool:
+        """Whether a word that is no occurrence lies in a comment or a string, rather than being a keyword or number."""
+        return True
+
     @abstractmethod
     def extract(self, text: str, dialect: str) -> FactsBuilder: ...
 
