@@ -14,6 +14,7 @@ _DIRECTIVE = re.compile(
     )""",
     re.VERBOSE,
 )
+_PROTO_IMPORT = re.compile(r"""^[ \t]*import[ \t]+(?:(?:public|weak)[ \t]+)?["']([^"'\n]+)["']""", re.MULTILINE)
 
 
 class Directives(Struct, frozen=True, array_like=True):
@@ -34,3 +35,8 @@ def scan(text: str) -> Directives:
         else:
             defines.append(match[2].replace("\\\n", "\v"))
     return Directives("\n".join(includes), "\n".join(defines))
+
+
+def scan_proto(text: str) -> Directives:
+    """A `.proto` stands for the header made from it, which includes the headers of its imports."""
+    return Directives("\n".join(f'"{path}' for path in _PROTO_IMPORT.findall(text)), "")

@@ -1,0 +1,214 @@
+"""Which file each `#include` means, and what each file sees, with no build to say."""
+
+from __future__ import annotations
+
+import platform
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
+
+_STANDARD = re.compile(
+    r"""(?:sys|net|netinet|arpa|bits)/.* | [^./]+ | (?:
+        aio|alloca|assert|byteswap|complex|ctype|dirent|dlfcn|elf|endian|err|errno|error|execinfo|fcntl|features|fenv
+        |float|fnmatch|getopt|glob|grp|iconv|ifaddrs|inttypes|io|iso646|langinfo|libgen|limits|link|locale|malloc|math
+        |memory|netdb|paths|poll|process|pthread|pwd|regex|sched|search|semaphore|setjmp|signal|spawn|stdalign|stdarg
+        |stdatomic|stdbool|stddef|stdint|stdio|stdlib|stdnoreturn|string|strings|syscall|syslog|termios|tgmath|threads
+        |time|uchar|ucontext|unistd|utime|wchar|wctype|windows
+    )\.h""",
+    re.VERBOSE,
+)
+_GENERATED_FROM_PROTO = re.compile(r"(?:\.grpc)?\.(?:pb|proto)\.h$")
+_INCLUDE_FOLDER = re.compile(r"(?:^|(?<=/))(?:include|inc)/$")
+_ARCHITECTURES = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm64"}
+
+
+class Resolver:
+    """Finds the file for a spelling, which is `"` or `<` and then the path as written.
+
+    It depends on the paths alone. `roots` are the configured include folders, each empty or ending in a slash.
+    """
+
+    def __init__(self, files: Mapping[str, int], roots: Sequence[str] = ()) -> None:
+        self._files = files
+        self._roots = roots
+        self._by_basename: dict[str, list[str]] = defaultdict(list)
+        for path in files:
+            self._by_basename[path[path.rfind("/") + 1 :]].append(path)
+        self._anywhere: dict[str, int | None] = {}  # spellings that mean the same in every file
+        self._suffix_roots: dict[str, list[str]] = {}
+
+    def may_resolve(self, spelling: str) -> bool:
+        return posixpath.basename(spelling[1:].replace("\\", "/")) in self._by_basename
+
+    def resolve(self, includer: str, spelling: str) -> int | None:
+        if spelling in self._anywhere:
+            return self._anywhere[spelling]
+        quoted, path = spelling[0] == '"', posixpath.normpath(spelling[1:].replace("\\", "/"))
+        choices = [path]
+        if (proto := _GENERATED_FROM_PROTO.sub(".proto", path)) != path:
+            choices.append(proto)
+        found = next((hit for choice in choices if (hit := self._find(includer, choice, quoted)) is not None), None)
+        file = None if found is None else self._files[found]
+        if not path.startswith(".") and not _STANDARD.fullmatch(path) and sum(map(len, map(self._above, choices))) < 2:
+            self._anywhere[spelling] = file
+        return file
+
+    def _find(self, includer: str, path: str, quoted: bool) -> str | None:
+        folder = includer[: includer.rfind("/") + 1]
+        for root in (folder, *self._roots) if quoted else self._roots:
+            if (exact := posixpath.normpath(posixpath.join(root, path))) in self._files and exact != includer:
+                return exact
+        while path.startswith("../"):
+            path = path[3:]
+        roots = self._above(path)
+        if _STANDARD.fullmatch(path) and not (quoted and "." in path):
+            roots = [root for root in roots if _serves(root, folder, standard=True)]
+        elif not roots:
+            return self._without_leading_folders(path)
+        if len(roots) > 1:
+            return min(roots, key=lambda root: (root + path == includer, *_distance(root, folder), root)) + path
+        return roots[0] + path if roots else None
+
+    def _above(self, path: str) -> list[str]:
+        """The folders from which a relative path leads to a file."""
+        if (roots := self._suffix_roots.get(path)) is None:
+            namesakes, tail = self._by_basename.get(posixpath.basename(path), ()), "/" + path
+            roots = [full[: -len(path)] for full in namesakes if full == path or full.endswith(tail)]
+            self._suffix_roots[path] = roots
+        return roots
+
+    def _without_leading_folders(self, path: str) -> str | None:
+        """`project/a/b.h`, in a checkout of that project. A bare name is weak evidence, so it may lose one folder."""
+        parts = path.split("/")
+        if _STANDARD.fullmatch(path) or parts[-1] not in self._by_basename:
+            return None
+        for dropped in range(1, max(2, len(parts) - 1)):
+            for root in (*self._roots, "", "include/", "src/"):
+                if (rest := root + "/".join(parts[dropped:])) in self._files:
+                    return rest
+        return None
+
+
+def _serves(root: str, folder: str, *, standard: bool = False) -> bool:
+    """Whether a folder, or the parent of an `include` folder, lies above an includer's folder."""
+    project = _INCLUDE_FOLDER.sub("", root)
+    if standard and project == root:
+        return not root
+    return folder.startswith(project)
+
+
+def _distance(root: str, folder: str) -> tuple[bool, int, int, bool]:
+    """Orders the include roots that could serve a file in a folder, nearest first."""
+    shared = posixpath.commonprefix([root, folder]).count("/")
+    machine = platform.machine().lower()
+    foreign = f"/{_ARCHITECTURES.get(machine, machine)}/" not in f"/{root}"
+    return not _serves(root, folder), -shared, root.count("/"), foreign
+
+
+class IncludeGraph:
+    """Everything is worked out when first asked, and remembered. Any thread may use it.
+
+    `includes` maps a path to its `Directives.includes`.
+    """
+
+    def __init__(
+        self, resolver: Resolver, includes: Mapping[str, str], paths: Sequence[str], file: Callable[[str], int]
+    ) -> None:
+        self._resolver = resolver
+        self._includes = includes
+        self._paths = paths
+        self._file = file
+        self._direct: dict[int, Sequence[int]] = {}
+        self._closures: dict[int, FrozenBitMap] = {}
+        self._dependents: dict[int, FrozenBitMap] = {}
+
+    def after_edits(self, includes: Mapping[str, str], edited: AbstractBitMap) -> IncludeGraph:
+        """The graph of the same paths once some files' includes have changed. It keeps what still holds."""
+        graph = IncludeGraph(self._resolver, includes, self._paths, self._file)
+        graph._direct = self._direct.copy()
+        for file in edited:
+            graph._direct.pop(file, None)
+        graph._closures = {file: seen for file, seen in self._closures.copy().items() if not seen.intersect(edited)}
+        return graph
+
+    def resolve(self, file: int, spelling: str) -> int | None:
+        """The file that a spelling (`"` or `<`, then the path) means in a file."""
+        return self._resolver.resolve(self._paths[file], spelling)
+
+    def direct(self, file: int) -> Sequence[int]:
+        """The files that a file includes, in order."""
+        if (found := self._direct.get(file)) is None:
+            path, resolve = self._paths[file], self._resolver.resolve
+            lines = self._includes.get(path)
+            targets = dict.fromkeys([resolve(path, spelling) for spelling in lines.split("\n")] if lines else ())
+            found = self._direct[file] = tuple([target for target in targets if target is not None and target != file])
+        return found
+
+    def closure(self, file: int) -> FrozenBitMap:
+        """A file, and all that it includes at any depth."""
+        if (found := self._closures.get(file)) is None:
+            for cycle in self._open_cycles(file):
+                below = [self._closures.get(target) for member in cycle for target in self.direct(member)]
+                seen = FrozenBitMap(BitMap.union(BitMap(cycle), *filter(None, below)))
+                self._closures.update(dict.fromkeys(cycle, seen))
+            found = self._closures[file]
+        return found
+
+    def includers(self, file: int) -> Sequence[int]:
+        """The files that include a file directly."""
+        return self._includers.get(file, ())
+
+    def dependents(self, file: int) -> FrozenBitMap:
+        """The files whose closure holds a file, itself too."""
+        if (found := self._dependents.get(file)) is None:
+            includers, seen, frontier = self._includers, {file}, {file}
+            while frontier:
+                frontier = set().union(*[includers[member] for member in frontier if member in includers]) - seen
+                seen |= frontier
+            found = self._dependents[file] = FrozenBitMap(seen)
+        return found
+
+    def warm(self) -> Iterator[None]:
+        """Work ahead of requests, pausing after each small step."""
+        for path in self._includes:
+            self.direct(self._file(path))
+            yield
+        for file in self._includers:
+            self.closure(file)
+            yield
+
+    @cached_property
+    def _includers(self) -> dict[int, list[int]]:
+        includers = defaultdict(list)
+        for file in sorted(map(self._file, self._includes)):
+            for target in self.direct(file):
+                includers[target].append(file)
+        return dict(includers)
+
+    def _open_cycles(self, start: int) -> Iterable[list[int]]:
+        """Tarjan's strongly connected components among the files with no closure yet, the deepest first."""
+        low, pending, finished = {start: 0}, [start], set[int]()
+        stack = [(start, 0, iter(self.direct(start)))]
+        while stack:
+            file, position, targets = stack[-1]
+            for target in targets:
+                if target not in low:
+                    if target not in self._closures:
+                        low[target] = len(pending)
+                        stack.append((target, len(pending), iter(self.direct(target))))
+                        pending.append(target)
+                        break
+                elif target not in finished:
+                    low[file] = min(low[file], low[target])
+            else:
+                stack.pop()
+                if low[file] == position:
+                    yield pending[position:]
+                    finished.update(pending[position:])
+                    del pending[position:]
+                else:
+                    low[stack[-1][0]] = min(low[stack[-1][0]], low[file])
