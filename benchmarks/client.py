@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import json
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 Json = Any
+T = TypeVar("T")
 
 LANGUAGE_IDS = {".c": "c", ".mlir": "mlir", ".proto": "proto", ".py": "python", ".pyi": "python", ".td": "tablegen"}
 CAPABILITIES = {"window": {"workDoneProgress": True}}
@@ -29,6 +31,22 @@ class Place(NamedTuple):
 
 class ServerError(Exception):
     """The server answered a request with an error, or went away."""
+
+
+def write_message(stream: IO[bytes], message: Json) -> None:
+    body = json.dumps({"jsonrpc": "2.0"} | message).encode()
+    stream.write(f"Content-Length: {len(body)}\r\n\r\n".encode() + body)
+    stream.flush()
+
+
+def read_message(stream: IO[bytes]) -> Json:
+    """The next message, or None at the end of the stream."""
+    length = None
+    while line := stream.readline().strip():
+        key, _, value = line.partition(b":")
+        if key.lower() == b"content-length":
+            length = int(value)
+    return None if length is None else json.loads(stream.read(length))
 
 
 class Client:
@@ -112,6 +130,13 @@ class Client:
     def close(self, path: str) -> None:
         self.notify("textDocument/didClose", self.document(path))
 
+    def visit(self, items: Iterable[T], place: Callable[[T], Place]) -> Iterator[T]:
+        """The items in order of place, each while its file is open."""
+        for path, group in groupby(sorted(items, key=place), lambda item: place(item).path):
+            self.open(path)
+            yield from group
+            self.close(path)
+
     def places(self, method: str, at: Place) -> list[Place]:
         """The places under the root that `textDocument/<method>` gives, in the server's order."""
         result = self.request(f"textDocument/{method}", self.position(at)) or []
@@ -125,19 +150,13 @@ class Client:
         return places
 
     def _write(self, message: Json) -> None:
-        body = json.dumps({"jsonrpc": "2.0"} | message).encode()
-        self._input.write(f"Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        self._input.flush()
+        write_message(self._input, message)
 
     def _read(self) -> Json:
         """The next message. Requests from the server are answered here, with no settings and no objection."""
-        headers = {}
-        while line := self._output.readline().strip():
-            key, _, value = line.partition(b":")
-            headers[key.lower()] = value
-        if b"content-length" not in headers:
+        message = read_message(self._output)
+        if message is None:
             raise ServerError("the server stopped")
-        message = json.loads(self._output.read(int(headers[b"content-length"])))
         method = message.get("method")
         if method == "$/progress":
             progress = message["params"]["value"]
