@@ -1,0 +1,76 @@
+"""From a name to all the places that mean the same."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from pyroaring import BitMap
+
+from xrefd_indexer.cancellation import checkpoint
+from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages.base import Files, Index
+from xrefd_indexer.model import DECLARING, Reference, Role, Symbol
+from xrefd_indexer.queries.cursor import Cursor
+
+_ALSO_USED_FROM = {"proto": (CPP,)}  # the languages whose `foreign_references` know another's symbols
+_TELLING = {role: 3 if role in DECLARING else {Role.WRITE: 2, Role.READ: 0}.get(role, 1) for role in Role}
+
+
+def references(cursor: Cursor, within: Files | None = None) -> list[Reference]:
+    """The certain ones, then the possible ones, each by path and offset. In prose, the word's matches."""
+    index, meaning = cursor.index, cursor.meaning
+    within = index.files() if within is None else within
+    if cursor.in_prose:
+        return _ordered(index, _matches(index, cursor.word, within))
+    found: Iterable[Reference] = chain.from_iterable(_of(index, symbol, within) for symbol in meaning.symbols)
+    if not meaning.certain:
+        found = (Reference(reference.file, reference.offset, reference.role, certain=False) for reference in found)
+    asked = [Reference(cursor.file, cursor.start, o.role) for o in cursor.occurrences if cursor.file in within]
+    return _ordered(index, chain(found, asked))
+
+
+def highlights(cursor: Cursor) -> list[Reference]:
+    return references(cursor, BitMap([cursor.file]))
+
+
+def references_to(index: Index, symbol: Symbol, within: Files) -> list[Reference]:
+    return _ordered(index, _of(index, symbol, within))
+
+
+def whole_word(word: str) -> str:
+    """A pattern for a word. It starts with the letters rather than a boundary, so that `re` can skip ahead to them."""
+    return rf"{word}(?<!\w{word})(?!\w)"
+
+
+def _of(index: Index, symbol: Symbol, within: Files) -> Iterator[Reference]:
+    yield from index.binder(symbol.language).references(symbol, within)
+    for language in _ALSO_USED_FROM.get(symbol.language, ()):
+        if files := within & index.files(language):
+            yield from index.binder(language).foreign_references(symbol, files)
+
+
+def _matches(index: Index, word: str, within: Files) -> Iterator[Reference]:
+    pattern = re.compile(whole_word(word))
+    for file in index.mentioning(word, within):
+        checkpoint()
+        for match in pattern.finditer(index.text(file)):
+            yield Reference(file, match.start(), Role.READ)
+
+
+def _ordered(index: Index, found: Iterable[Reference]) -> list[Reference]:
+    """One for each place: the most certain, and then the one whose role says most."""
+    by_file: dict[int, dict[int, Reference]] = defaultdict(dict)
+    for reference in found:
+        places = by_file[reference.file]
+        other = places.setdefault(reference.offset, reference)
+        if other is not reference and _worth(reference) > _worth(other):
+            places[reference.offset] = reference
+    ordered = [by_file[file][offset] for file in sorted(by_file, key=index.path) for offset in sorted(by_file[file])]
+    return [r for r in ordered if r.certain] + [r for r in ordered if not r.certain]
+
+
+def _worth(reference: Reference) -> tuple[bool, int]:
+    return reference.certain, _TELLING[reference.role]

@@ -1,0 +1,137 @@
+"""Fuzzy search among declared names. Exact names are complete; the rest come from what is indexed so far."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from xrefd_indexer.cancellation import checkpoint
+from xrefd_indexer.languages.base import Files, Index
+from xrefd_indexer.model import CALLABLES, CLASSES, Kind
+from xrefd_indexer.queries.names import Declared, Name, declarations_named, scopes_of, source_files
+
+if TYPE_CHECKING:
+    from xrefd_indexer.workspace import State
+
+_RANKED = 3000  # names of one tier that are compared with each other
+_ENOUGH = 10  # names that spell the query out, after which looser ones are only noise
+_CLASS_FILES = 40  # if no more files than this declare a qualifier, its members are read from them
+_KIND_RANK = dict.fromkeys(CLASSES | {Kind.ENUM}, 0) | dict.fromkeys({Kind.FUNCTION, Kind.TYPEDEF, Kind.NAMESPACE}, 1)
+
+
+class Matches(Struct):
+    found: list[Declared]  # best first
+    complete: bool  # False: there are more
+
+
+class _Catalogue:
+    """Names joined into one string, so that a tier of matches is one scan."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._exact = "\n".join(["", *names, ""]).encode()
+        self._folded = self._exact.lower()
+
+    def matching(self, query: str) -> Iterator[str]:
+        """Equal but for case, then by prefix, by substring, and by letters in order from the start of a word."""
+        folded = query.encode(errors="replace").lower()
+        literal = re.escape(folded)
+        seen: set[str] = set()
+        for pattern in b"\n%s(?=\n)" % literal, b"\n%s" % literal, literal + b"[^\n]*":
+            yield from self._ranked(self._names(pattern, self._folded), query, seen)
+        if len(folded) > 1 and len(seen) < _ENOUGH:
+            letters = [re.escape(bytes([letter])) for letter in folded]
+            rest = b"".join(b"[^\n%s]*+%s" % (letter, letter) for letter in letters[1:])
+            yield from self._ranked(self._names(b"\n" + letters[0] + rest, self._folded), query, seen)
+            if len(seen) < _ENOUGH:
+                inner = [
+                    (b"_" + letters[0] + rest, self._folded),
+                    (letters[0].upper() + b"(?i:%s)" % rest, self._exact),
+                ]
+                yield from self._ranked([name for scan in inner for name in self._names(*scan)], query, seen)
+
+    def _names(self, pattern: bytes, text: bytes) -> list[str]:
+        exact = self._exact
+        ends = [match.start() + 1 for match in islice(re.finditer(pattern, text), _RANKED * 10)]
+        return [exact[exact.rfind(b"\n", 0, end) + 1 : exact.find(b"\n", end)].decode() for end in ends]
+
+    @staticmethod
+    def _ranked(names: list[str], query: str, seen: set[str]) -> list[str]:
+        fresh = sorted(set(names) - seen, key=len)
+        seen.update(fresh)
+        return sorted(fresh[:_RANKED], key=lambda name: (query not in name, len(name), name)) + fresh[_RANKED:]
+
+
+_catalogues: list[_Catalogue] = []  # the latest few, one for each open folder
+
+
+def find_symbols(state: State, query: str, limit: int, within: Files | None = None) -> Matches:
+    """All declarations of exactly that name, and the best others up to a limit."""
+    name = Name.parse(query.strip())
+    sources = source_files(state) if within is None else within & source_files(state)
+    found = _best(state, declarations_named(state, name, sources))
+    seen = {(match.file, match.declaration.offset, match.declaration.name) for match in found}
+    sources = sources & state.indexed()
+    for tried, spelling in enumerate(_spellings(state, name, sources)):
+        checkpoint()
+        if tried > _RANKED + limit:
+            return Matches(found, complete=False)
+        if spelling == name.last and not name.qualifiers:
+            continue
+        namesakes = declarations_named(state, Name(spelling), sources)
+        for match in _best(state, [d for d in namesakes if _loosely_fits(name, d.declaration.container)]):
+            if (match.file, match.declaration.offset, spelling) not in seen:
+                if len(found) >= limit:
+                    return Matches(found, complete=False)
+                found.append(match)
+    return Matches(found, complete=True)
+
+
+def _spellings(state: State, name: Name, sources: Files) -> Iterator[str]:
+    if name.qualifiers:
+        owner = name.qualifiers[-1]
+        files = state.declaring(owner, sources) | state.declaring(owner, sources, members=True)
+        if 0 < len(files) <= _CLASS_FILES:
+            inside = {d.name for file in files for d in state.declarations(file) if _loosely_fits(name, d.container)}
+            return _Catalogue(list(inside)).matching(name.last)
+    names = state.declared_names()
+    catalogue = next((catalogue for catalogue in _catalogues if catalogue.names is names), None)
+    if catalogue is None:
+        catalogue = _Catalogue(names)
+        _catalogues[:] = [catalogue, *_catalogues[:1]]
+    return catalogue.matching(name.last)
+
+
+def _loosely_fits(name: Name, container: str) -> bool:
+    """Whether each qualifier begins one of the container's names, in order and in any case."""
+    if not name.qualifiers:
+        return name.fits(container)
+    scopes = iter(scopes_of(container.lower()))
+    return all(any(scope.startswith(qualifier.lower()) for scope in scopes) for qualifier in name.qualifiers)
+
+
+def _best(index: Index, namesakes: list[Declared]) -> list[Declared]:
+    """Types first. A namespace comes once, and a declaration only if its definition is not among them."""
+
+    def identity(found: Declared) -> tuple[str, Kind]:
+        kind = found.declaration.kind
+        return found.declaration.container, Kind.FUNCTION if kind in CALLABLES else kind
+
+    def rank(found: Declared) -> tuple[bool, int, int, str, int]:
+        declaration, path = found.declaration, index.path(found.file)
+        return not declaration.defines, _KIND_RANK.get(declaration.kind, 2), path.count("/"), path, declaration.offset
+
+    kept: list[Declared] = []
+    listed: set[tuple[str, Kind]] = set()
+    defined = {identity(found) for found in namesakes if found.declaration.defines}
+    for found in sorted(namesakes, key=rank):
+        declaration = found.declaration
+        once = declaration.kind is Kind.NAMESPACE or (declaration.kind in CLASSES and not declaration.defines)
+        if (declaration.defines or identity(found) not in defined) and not (once and identity(found) in listed):
+            listed.add(identity(found))
+            kept.append(found)
+    return kept

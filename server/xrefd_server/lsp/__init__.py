@@ -1,0 +1,1 @@
+"""The language server: `launch` starts it, `session` keeps its state, and `answers` and `listings` serve requests."""
