@@ -78,6 +78,7 @@ class Database:
             if not self.replaced():
                 self.close()
                 self._delete()
+                self._inode = None
 
     def delete_all(self) -> None:
         """Of every format."""
@@ -127,7 +128,8 @@ class Database:
         lock = FileLock(self.folder / "locks" / name, mode=0o600)
         with self._on_disk():
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            self.folder.chmod(0o700)
+            if (mode := self.folder.stat().st_mode) & 0o077:
+                self.folder.chmod(mode & 0o700)
             (self.folder / "locks").mkdir(0o700, exist_ok=True)
             with suppress(Timeout):
                 lock.acquire(blocking=wait, poll_interval=0.01)

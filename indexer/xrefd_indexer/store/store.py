@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Literal
 from zlib import crc32
@@ -119,7 +119,7 @@ class Store(Database):
         rows = self.rows("SELECT root, ids FROM workspaces")
         return {os.fsdecode(root): BitMap.deserialize(_unseal(ids)) for root, ids in rows}
 
-    def delete(self, db: Connection, ids: Collection[int]) -> None:
+    def delete(self, db: Connection, ids: AbstractBitMap) -> None:
         """Within `writing`, delete contents and facts. The facts of a content go with it."""
         if not ids:
             return

@@ -29,7 +29,7 @@ from xrefd_indexer.workspace.tasks import Job, Outcome
 from xrefd_indexer.workspace.tree import Changes, Tree, Walker, compare, holds, link_targets, signature_in, split
 from xrefd_indexer.workspace.watch import Events, Watcher
 
-_UNWATCHED_SECONDS = 1.0  # for which a walk is trusted when changes cannot be heard
+_UNWATCHED_SECONDS = 0.5  # for which a walk is trusted when changes cannot be heard
 _UNSAVED_SECONDS = 60.0
 _FOLDERS_WORTH_A_WORKER = 100
 
@@ -52,14 +52,17 @@ class Disk:
         self._hints = Hints()
         self._revision = 0
         self._distrusted: set[str] = set()
-        self._walked = 0.0  # when the last walk began; 0 if the next look must be a walk
+        self._walked = 0.0  # when the last walk ended; 0 if the next look must be a walk
         self._folders_seen = 0
         self._doubtful = False
         self._saved = time.monotonic()
         self._on_wrong_settings: Callable[[str], None] | None = None
 
-    def current(self) -> Snapshot:
-        """With every change that has been heard of. May raise `StoreChanged`, which goes to `recover`."""
+    def current(self, *, look: bool = True) -> Snapshot:
+        """With every change that has been heard of and, if changes cannot be heard, with `look` those found by a walk.
+
+        May raise `StoreChanged`, which goes to `recover`.
+        """
         with self._lock:
             if not self.root:
                 self._snapshot = self._snapshot or Stored(None, Stamp()).snapshot(self._services, self.paths)
@@ -67,11 +70,12 @@ class Disk:
             events, walked, self._walked = self.watcher.take(), self._walked, 0.0  # stays 0 if this fails
             began = time.monotonic()
             if self._snapshot is None:
-                self._snapshot, walked = self._load(), began
+                self._snapshot, walked = self._load(), time.monotonic()
             else:
                 if self._doubtful or self.store.replaced():
                     self._snapshot = self._on_store(self._snapshot, self._open())
-                events.everything |= not walked or (not self.watcher.reliable and began > walked + _UNWATCHED_SECONDS)
+                unheard = look and not self.watcher.reliable and began > walked + _UNWATCHED_SECONDS
+                events.everything |= unheard or not walked
                 if events.everything or events.paths:
                     tree = None if events.everything else self._revisit(self._snapshot.tree, events)
                     if tree is None:

@@ -23,12 +23,14 @@ _WILDCARD = re.compile(r"\[.*\]|[*?]|\\.?")
 class _Pattern(Struct):
     glob: str
     clue: str  # is part of every name that matches, so most folders need no regular expression
+    lead: str  # starts every folder in which a name can match
     ignores: bool
     folders_only: bool
 
 
 class _PatternFile:
-    def __init__(self, base: str, text: str) -> None:
+    def __init__(self, base: str, text: str, path: str = "") -> None:
+        self.path = path
         self._base = base
         self._text = text
 
@@ -36,7 +38,7 @@ class _PatternFile:
         """Note which entries (each with whether it is a folder) the patterns ignore, or bring back."""
         within = folder[len(self._base) :]
         for pattern in self._patterns:
-            if pattern.clue in joined and (regex := _compile(pattern.glob)):
+            if pattern.clue in joined and within.startswith(pattern.lead) and (regex := _compile(pattern.glob)):
                 for name, is_folder in entries.items():
                     if (
                         pattern.clue in name
@@ -54,8 +56,9 @@ class _PatternFile:
             glob = line.removeprefix("!").removesuffix("/")
             if glob and not line.startswith("#") and len(re.findall(r"\*+", glob)) <= limits.MAX_WILDCARDS:
                 clue = max(_WILDCARD.sub("/", glob.rpartition("/")[2]).split("/"), key=len)
+                lead = _WILDCARD.split(glob.removeprefix("/"))[0].rpartition("/")[0]
                 glob += "/*" if glob.endswith("/**") else ""
-                patterns.append(_Pattern(glob, clue, not line.startswith("!"), line.endswith("/")))
+                patterns.append(_Pattern(glob, clue, lead, not line.startswith("!"), line.endswith("/")))
         return patterns
 
 
@@ -129,4 +132,4 @@ class Rules(Struct, frozen=True):
     def _adding(self, base: str, path: str) -> Rules:
         text = sources.read(path, limits.MAX_SETTINGS_BYTES).text
         digest = sources.digest(f"{self.digest}\n{path!a}\n{text}")
-        return replace(self, files=(*self.files, _PatternFile(base, text)), digest=digest)
+        return replace(self, files=(*self.files, _PatternFile(base, text, path)), digest=digest)

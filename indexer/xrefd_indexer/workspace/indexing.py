@@ -86,7 +86,7 @@ class Run:
             (background or self._disk.pool).run(work, tick)
 
     def _report(self) -> Snapshot:
-        snapshot, (done, total) = self._disk.current(), (self._progress.done, self._progress.total)
+        snapshot, (done, total) = self._disk.current(look=False), (self._progress.done, self._progress.total)
         left = len(snapshot.missing)
         total = max(total, done + left)
         if (progress := Progress(total - left, total, False)) != self._progress:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,10 +18,12 @@ from xrefd_indexer.workspace.tasks import Action, Job, Outcome, Task
 
 PROTO = "proto"
 WITH_DIRECTIVES = (languages.CPP, PROTO)
+_PIECE = 4 << 20
+_NOT_WORD = re.compile(r"\W")
 
 
-def survey(root: str, job: Job) -> Outcome:
-    source = sources.read(os.path.join(root, job.path))
+def survey(root: bytes, job: Job) -> Outcome:
+    source = _read(root, job)
     return survey_text(job.file, job.language, source.text, source.skipped)
 
 
@@ -71,21 +74,21 @@ class Performer:
 
     def _open(self, task: Task) -> Store:
         if self._store is None or self._store.replaced():
-            self._store = Store(Path(task.cache))
+            self._store = Store(Path(os.fsdecode(task.cache)))
             self._store.open(create=False)
         if self._store.stamp() != task.stamp:
             raise StoreChanged
         return self._store
 
     def _index(self, task: Task, job: Job, batch: _Batch) -> Outcome:
-        source = sources.read(os.path.join(task.root, job.path))
-        digest = sources.digest(source.text)
+        source = _read(task.root, job)
+        digest = sources.digest(text := source.text)
         if digest != job.digest if job.digest else source.signature != job.signature:
             return Outcome(job.file, changed=True)
         if not (content := batch.store.content(digest)):
-            batch.words[digest] = " ".join(words(source.text))
+            batch.words[digest] = " ".join(_words(text))
         if task.action is Action.FACTS and job.language != languages.TEXT:
-            key, facts = self._extract(job, source.text, lambda key: batch.has(digest, content, key))
+            key, facts = self._extract(job, text, lambda key: batch.has(digest, content, key))
             batch.keys[job.file] = key
             if facts:
                 batch.facts[digest, key] = facts
@@ -136,10 +139,25 @@ class _Batch:
             raise StoreChanged
 
 
+def _read(root: bytes, job: Job) -> sources.Source:
+    return sources.read(os.path.join(os.fsdecode(root), job.path))
+
+
+def _words(text: str) -> set[str]:
+    """A piece at a time, since splitting takes ten times the text's memory."""
+    found: set[str] = set()
+    start = 0
+    while gap := _NOT_WORD.search(text, start + _PIECE):
+        found |= words(text[start : gap.start()])
+        start = gap.start()
+    return found | words(text[start:]) if start else words(text)
+
+
 def _scan(task: Task, job: Job) -> Outcome:
-    source = sources.read(os.path.join(task.root, job.path))
+    source = _read(task.root, job)
     changed = not source.matches(job.signature, job.digest)
-    return Outcome(job.file, changed=changed, found=changed or task.needle.found_in(source.text))
+    text = source.data.decode(errors="replace")  # line ends make no difference to words, and are slow to convert
+    return Outcome(job.file, changed=changed, found=changed or task.needle.found_in(text))
 
 
 def _built(builder: FactsBuilder) -> NewFacts:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 
-from xrefd_indexer.languages import CPP, language_of
+from xrefd_indexer.languages import CPP, TEXT, language_of
 from xrefd_indexer.workspace import jobs
 from xrefd_indexer.workspace.buffers import Buffer
 from xrefd_indexer.workspace.snapshot import Snapshot
@@ -34,21 +34,13 @@ class Overlay:
             if state and disk is self._disk and state.snapshot.facts is not disk.facts:
                 _catch_up(state.snapshot, disk)
             if state is None or disk is not self._disk or _digests(unsaved) != _digests(state.buffers):
-                surveyed = {
-                    file: buffer.survey(file, disk.layout.language(file) or language_of(disk.layout.paths.names[file]))
-                    for file, buffer in unsaved.items()
-                }
-                shape = {file: self._directives(file, buffer, surveyed[file]) for file, buffer in unsaved.items()}
+                surveyed = {file: _survey(disk, file, buffer) for file, buffer in unsaved.items()}
+                shape = {file: (outcome.includes, outcome.defines) for file, outcome in surveyed.items()}
                 same = state and disk is self._disk and shape == self._shape
                 snapshot = state.snapshot if state and same else _under(disk, unsaved, surveyed)
                 state = self._state = State(snapshot, unsaved, self._names)
                 self._disk, self._shape = disk, shape
             return state
-
-    @staticmethod
-    def _directives(file: int, buffer: Buffer, outcome: Outcome) -> tuple[str, str, str]:
-        as_cpp = buffer.survey(file, CPP)
-        return outcome.includes, as_cpp.includes, as_cpp.defines
 
     def _unsaved(self, disk: Snapshot) -> dict[int, Buffer]:
         """The buffers that differ from the disk."""
@@ -62,6 +54,12 @@ class Overlay:
             if not layout.has(file) or disk.digests[file] != buffer.digest:
                 unsaved[file] = buffer
         return unsaved
+
+
+def _survey(disk: Snapshot, file: int, buffer: Buffer) -> Outcome:
+    """A file of no language is read as C++, since a buffer may come to include it."""
+    language = language_of(disk.layout.paths.names[file])
+    return buffer.survey(file, CPP if language == TEXT else language)
 
 
 def _digests(buffers: Mapping[int, Buffer]) -> dict[int, int]:

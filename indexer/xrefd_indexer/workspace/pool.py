@@ -24,7 +24,8 @@ _BOOT = "import sys; sys.path.append(sys.argv[1]); from xrefd_indexer.workspace.
 _JOBS_WORTH_A_WORKER = 16
 _MOST_JOBS_AT_ONCE = 512
 _SPARE_SECONDS = 10  # that an idle worker stays
-_DEATHS_BEFORE_GIVING_UP = 3  # once among other files, and twice alone
+_DEATHS_BEFORE_GIVING_UP = 3  # once among other files and twice alone, since something else may have killed it
+_TOO_LONG = "extraction took too long"
 
 
 class Work:
@@ -67,6 +68,8 @@ class Work:
         else:
             for job in jobs:
                 self.deaths.setdefault(job.file, []).append(death)
+            if death == _TOO_LONG and len(jobs) == 1:
+                self.deaths[jobs[0].file] *= _DEATHS_BEFORE_GIVING_UP
 
 
 class Pool:
@@ -230,5 +233,5 @@ class _Process:
         with suppress(OSError):
             self._popen.__exit__(None, None, None)
         if sys.platform != "win32" and -self._popen.returncode in (signal.SIGPROF, signal.SIGALRM):
-            return "extraction took too long"
+            return _TOO_LONG
         return f"extraction crashed (exit status {self._popen.returncode})"

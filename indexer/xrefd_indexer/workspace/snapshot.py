@@ -81,14 +81,14 @@ class Snapshot:
             return text
         path = self.layout.paths.names[file]
         source = sources.read(os.path.join(services.root, path))
-        digest = sources.digest(source.text)
+        digest = sources.digest(text := source.text)
         if digest != known if known else source.signature != signature_in(self.tree, path):
             services.changed(path)
             if self.layout.language(file) != TEXT:
                 raise FileChanged(path)
-            return source.text
+            return text
         self.note(Outcome(file, digest, source.skipped))
-        return services.texts.put(digest, source.text)
+        return services.texts.put(digest, text)
 
     def mentioning(self, needle: Needle, within: AbstractBitMap) -> FrozenBitMap:
         contents, store, stamp = self.contents, self.services.store, self.stamp
@@ -109,13 +109,13 @@ class Snapshot:
     def survey(self, wanted: Collection[Job]) -> list[Outcome]:
         """Read files as they are now."""
         if len(wanted) <= _SURVEYED_HERE:
-            return [jobs.survey(self.services.root, job) for job in wanted]
+            return [jobs.survey(os.fsencode(self.services.root), job) for job in wanted]
         by_file, outcomes = {job.file: job for job in wanted}, list[Outcome]()
         self.services.pool.run(Work(self.task(Action.SURVEY), by_file, by_file.get, outcomes.extend), lambda: None)
         return outcomes
 
     def task(self, action: Action) -> Task:
-        return Task(action, self.services.root, str(self.services.store.folder), self.stamp)
+        return Task(action, os.fsencode(self.services.root), os.fsencode(self.services.store.folder), self.stamp)
 
     def job(self, file: int) -> Job:
         path = self.layout.paths.names[file]
@@ -181,7 +181,8 @@ class Snapshot:
         """The same files on disk under the layout that unsaved buffers make."""
         files, old = self.contents.wanted, self.layout
         alike = layout.defines is old.defines and not (old.files(CPP) ^ layout.files(CPP)).intersect(files)
-        return replace(self, layout=layout, facts=self.facts if alike else self.facts_under(layout, files))
+        known, facts = self.facts.known, self.facts if alike else self.facts_under(layout, files)
+        return replace(self, layout=layout, facts=facts, apart=known & facts.missing)
 
     def _agrees(self, origin: Snapshot, outcome: Outcome) -> bool:
         if outcome.file not in self.contents.wanted:

@@ -23,9 +23,13 @@ _WINDOWS = os.name == "nt"
 class Source(Struct, gc=False):
     """A file as just read. One that is skipped counts as empty."""
 
-    text: str
+    data: bytes
     signature: int
     skipped: str = ""
+
+    @property
+    def text(self) -> str:
+        return decode(self.data)
 
     def matches(self, signature: int, known_digest: int) -> bool:
         return self.signature == signature or digest(self.text) == known_digest
@@ -65,22 +69,22 @@ def read(path: str, most: int = 0) -> Source:
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
-                return Source("", signature(status), "not a regular file")
+                return Source(b"", signature(status), "not a regular file")
             if (size := status.st_size) > most:
-                return Source("", signature(status), f"larger than {most >> 20} MB")
+                return Source(b"", signature(status), f"larger than {most >> 20} MB")
             data = os.read(descriptor, size if size < 1 << 18 else _HEAD)
             if data.find(0, 0, _HEAD) >= 0:
-                return Source("", signature(status), "has NUL bytes (binary, or UTF-16)")
+                return Source(b"", signature(status), "has NUL bytes (binary, or UTF-16)")
             if len(data) < size:
                 os.lseek(descriptor, 0, os.SEEK_SET)
                 data = b""
                 while len(data) < size and (more := os.read(descriptor, size - len(data))):
                     data += more
-            return Source(decode(data), signature(status))
+            return Source(data, signature(status))
         finally:
             os.close(descriptor)
     except OSError as error:
-        return Source("", signature_at(path), f"{UNREADABLE}: {error.strerror}")
+        return Source(b"", signature_at(path), f"{UNREADABLE}: {error.strerror}")
 
 
 class Needle(Struct, frozen=True, array_like=True):

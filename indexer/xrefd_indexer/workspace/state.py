@@ -104,7 +104,7 @@ class State:
 
     def mentioning(self, word: str, within: Files, ignore_case: bool = False) -> Files:
         """A name that is not one word, such as `~Foo`, is mentioned where all its words are."""
-        for part in WORD.findall(word):
+        for part in (word,) if word.isascii() and word.isidentifier() else WORD.findall(word):
             within = self._holding(Needle((part,), ignore_case=ignore_case), within)
         return within
 
@@ -158,8 +158,8 @@ class State:
 
     def indexed(self) -> Files:
         """The files whose facts exist already. The few that an edit left without are parsed first."""
-        if len(missing := self._facts.missing) <= _PARSED_FOR_SYMBOLS:
-            self.prepare(missing)
+        missing = self._facts.missing
+        self.prepare(missing if len(missing) <= _PARSED_FOR_SYMBOLS else self.snapshot.apart)
         return self._facts.known | (self._buffered - self.files(languages.TEXT))
 
     def declared_names(self) -> Sequence[str]:

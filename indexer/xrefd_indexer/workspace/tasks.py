@@ -36,8 +36,8 @@ class Job(Struct, array_like=True, gc=False):
 
 class Task(Struct):
     action: Action
-    root: str = ""
-    cache: str = ""
+    root: bytes = b""
+    cache: bytes = b""
     stamp: Stamp = Stamp()
     needle: Needle = Needle(())
     seconds: float = 0.1  # after which the jobs not yet begun are handed back

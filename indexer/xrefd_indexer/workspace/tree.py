@@ -96,10 +96,14 @@ class Walker:
         self._inherited = {}
         pending = [(folder, Rules.above(self._absolute(folder), ())) for folder in settings.outside_roots if folder]
         pending.append(("", Rules.above(self._root, settings.exclude)))
+        for _, rules in pending:
+            for file in rules.files:
+                self._watch_file(file.path)
         repositories = set()
         while pending:
             folder, inherited = pending.pop()
-            if folder in tree or (absolute := self._absolute(folder)) == self._cache:
+            absolute = self._absolute(folder)
+            if folder in tree or absolute == self._cache or folder == self._root:
                 continue
             self._watch(absolute)
             self._inherited[folder] = inherited

@@ -94,8 +94,11 @@ class _Inotify(Watcher):
         self.reliable &= bool(self._folders)  # with no root, nothing would tell of its return
 
     def watch_file(self, path: str) -> None:
+        path = os.path.normpath(path)
+        while not os.path.isdir(folder := os.path.dirname(path)) and folder != path:
+            path = folder  # hear of its arrival first
         super().watch_file(path)
-        self._add(os.path.dirname(os.path.normpath(path)) + "/", self._beside_files)
+        self._add(os.path.join(folder, ""), self._beside_files)
 
     def close(self) -> None:
         if not self._closed.is_set():

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import cast
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
@@ -23,6 +24,7 @@ _STANDARD = re.compile(
 )
 _GENERATED_FROM_PROTO = re.compile(r"(?:\.grpc)?\.(?:pb|proto)\.h$")
 _INCLUDE_FOLDER = re.compile(r"(?:^|(?<=/))(?:include|inc)/$")
+_SEARCHES_WORTH_A_TABLE = 30  # finding the includers of so many files costs a fraction of finding those of all
 _ARCHITECTURES = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm64"}
 
 
@@ -44,10 +46,23 @@ class Resolver:
     def may_resolve(self, spelling: str) -> bool:
         return posixpath.basename(spelling[1:].replace("\\", "/")) in self._by_basename
 
+    def stems(self, file: int) -> set[str]:
+        """Any spelling that means a file holds one of these."""
+        return {
+            posixpath.basename(path).removesuffix("proto") for path, target in self._files.items() if target == file
+        }
+
+    def resolve_all(self, includer: str, spellings: list[str]) -> list[int | None]:
+        known = self._anywhere
+        return [known[spelling] if spelling in known else self.resolve(includer, spelling) for spelling in spellings]
+
     def resolve(self, includer: str, spelling: str) -> int | None:
         if spelling in self._anywhere:
             return self._anywhere[spelling]
         quoted, path = spelling[0] == '"', posixpath.normpath(spelling[1:].replace("\\", "/"))
+        if quoted and "/" in path and not _STANDARD.fullmatch(path) and len(roots := self._above(path)) == 1:
+            self._anywhere[spelling] = self._files[roots[0] + path]  # by far the commonest case
+            return self._anywhere[spelling]
         choices = [path]
         if (proto := _GENERATED_FROM_PROTO.sub(".proto", path)) != path:
             choices.append(proto)
@@ -76,7 +91,7 @@ class Resolver:
     def _above(self, path: str) -> list[str]:
         """The folders from which a relative path leads to a file."""
         if (roots := self._suffix_roots.get(path)) is None:
-            namesakes, tail = self._by_basename.get(posixpath.basename(path), ()), "/" + path
+            namesakes, tail = self._by_basename.get(path[path.rfind("/") + 1 :], ()), "/" + path
             roots = [full[: -len(path)] for full in namesakes if full == path or full.endswith(tail)]
             self._suffix_roots[path] = roots
         return roots
@@ -125,6 +140,7 @@ class IncludeGraph:
         self._direct: dict[int, Sequence[int]] = {}
         self._closures: dict[int, FrozenBitMap] = {}
         self._dependents: dict[int, FrozenBitMap] = {}
+        self._searches = 0
 
     def after_edits(self, includes: Mapping[str, str], edited: AbstractBitMap) -> IncludeGraph:
         """The graph of the same paths once some files' includes have changed. It keeps what still holds."""
@@ -132,6 +148,11 @@ class IncludeGraph:
         graph._direct = self._direct.copy()
         for file in edited:
             graph._direct.pop(file, None)
+        if "_includers" in vars(self):
+            graph._includers = self._includers.copy()
+            for file in edited:
+                for target in set(self.direct(file)).symmetric_difference(graph.direct(file)):
+                    graph._includers[target] = sorted({file}.symmetric_difference(graph._includers.get(target, ())))
         graph._closures = {file: seen for file, seen in self._closures.copy().items() if not seen.intersect(edited)}
         return graph
 
@@ -142,10 +163,11 @@ class IncludeGraph:
     def direct(self, file: int) -> Sequence[int]:
         """The files that a file includes, in order."""
         if (found := self._direct.get(file)) is None:
-            path, resolve = self._paths[file], self._resolver.resolve
-            lines = self._includes.get(path)
-            targets = dict.fromkeys([resolve(path, spelling) for spelling in lines.split("\n")] if lines else ())
-            found = self._direct[file] = tuple([target for target in targets if target is not None and target != file])
+            lines = self._includes.get(path := self._paths[file])
+            targets = dict.fromkeys(self._resolver.resolve_all(path, lines.split("\n")) if lines else ())
+            targets.pop(None, None)
+            targets.pop(file, None)
+            found = self._direct[file] = cast("tuple[int, ...]", tuple(targets))
         return found
 
     def closure(self, file: int) -> FrozenBitMap:
@@ -160,14 +182,21 @@ class IncludeGraph:
 
     def includers(self, file: int) -> Sequence[int]:
         """The files that include a file directly."""
-        return self._includers.get(file, ())
+        if "_includers" in vars(self) or self._searches >= _SEARCHES_WORTH_A_TABLE:
+            return self._includers.get(file, ())
+        self._searches += 1
+        stems = self._resolver.stems(file)
+        likely = {self._file(path) for stem in stems for path, lines in self._includes.items() if stem in lines}
+        return [includer for includer in sorted(likely) if file in self.direct(includer)]
 
     def dependents(self, file: int) -> FrozenBitMap:
         """The files whose closure holds a file, itself too."""
         if (found := self._dependents.get(file)) is None:
-            includers, seen, frontier = self._includers, {file}, {file}
+            seen, frontier = {file}, {file}
             while frontier:
-                frontier = set().union(*[includers[member] for member in frontier if member in includers]) - seen
+                wide = len(frontier) + self._searches > _SEARCHES_WORTH_A_TABLE
+                above = [self._includers.get(member, ()) if wide else self.includers(member) for member in frontier]
+                frontier = set().union(*above) - seen
                 seen |= frontier
             found = self._dependents[file] = FrozenBitMap(seen)
         return found
