@@ -86,16 +86,20 @@ def find_symbols(bindings: Bindings, root: Path) -> list[Entry]:
     return [entry for entry in entries.values() if entry.symbol.kind != "ctor" or entry.probe_kind]  # not implicit ones
 
 
-def unambiguous_uses(entries: list[Entry], destructors: set[Place]) -> dict[str | None, list[Probe]]:
+def unambiguous_uses(entries: list[Entry], destructors: set[Place], skip: str | None) -> dict[str | None, list[Probe]]:
     """The uses that can be probes, by kind: those with one right answer."""
+
+    def skipped(place: Place) -> bool:
+        return bool(skip and re.search(skip, place.path))
+
     meanings = Counter(place for entry in entries for place in entry.symbol.places)
     meanings.update(destructors)  # the name in `~Foo` means the destructor as much as the class
     uses: dict[str | None, list[Probe]] = defaultdict(list)
     for entry in entries:
         declared: set[Place] = {*entry.symbol.definitions, *entry.symbol.declarations}
-        if kind := entry.probe_kind:
+        if (kind := entry.probe_kind) and not any(map(skipped, declared)):
             places = [place for place in entry.symbol.uses if meanings[place] == 1 and place not in declared]
-            uses[kind] += [Probe(kind, entry.name, entry.symbol.id, place) for place in places]
+            uses[kind] += [Probe(kind, entry.name, entry.symbol.id, place) for place in places if not skipped(place)]
     return uses
 
 
@@ -109,9 +113,9 @@ def draw(uses: list[Probe], count: int, per_symbol: int, chance: random.Random) 
     return sorted(probes[:count], key=lambda probe: probe.at)
 
 
-def make_truth_set(corpus: str, bindings: Bindings, root: Path, chance: random.Random) -> TruthSet:
+def make_truth_set(corpus: str, bindings: Bindings, root: Path, skip: str | None, chance: random.Random) -> TruthSet:
     entries = find_symbols(bindings, root)
-    uses = unambiguous_uses(entries, bindings.destructors)
+    uses = unambiguous_uses(entries, bindings.destructors, skip)
     truth = TruthSet(corpus, [], [], {})
     for kind in (*PROBED_KINDS, OUTSIDE):
         truth.definitions += draw(uses[kind], DEFINITION_PROBES, DEFINITION_PROBES_PER_SYMBOL, chance)
@@ -157,6 +161,7 @@ def main() -> None:
     parser.add_argument("--library", type=Path, help="libclang's file, if it is not in that clang's lib folder")
     parser.add_argument("--corpus", help="a description, such as the repository and commit")
     parser.add_argument("--match", default="", metavar="REGEX", help="only translation units whose path matches")
+    parser.add_argument("--skip", metavar="REGEX", help="no probes in matching files, nor of what they declare")
     parser.add_argument("--limit", type=int, default=100, help="at most this many translation units (default 100)")
     parser.add_argument("--seed", type=int, default=0, help="decides which units and probes are drawn")
     parser.add_argument("--jobs", type=int, help="parsing processes (default: one per core)")
@@ -186,7 +191,7 @@ def main() -> None:
             parsed += unit.error is None
     if not parsed:
         sys.exit("No translation unit under the checkout was parsed without error.")
-    truth = make_truth_set(args.corpus or root.name, bindings, root, chance)
+    truth = make_truth_set(args.corpus or root.name, bindings, root, args.skip, chance)
     truth.write(args.output)
     probes = f"{len(truth.definitions)} definition and {len(truth.references)} references probes"
     print(f"{parsed} of {len(units)} translation units, {probes}")
