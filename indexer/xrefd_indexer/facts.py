@@ -7,6 +7,7 @@ records is a substring search, and decodes no others.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -83,6 +84,10 @@ class Declarations(_Section):
 
     def named(self, name: str) -> list[Declaration]:
         return [_decode(record) for record in self._named(name)]
+
+    def names_from(self, prefix: str) -> list[str]:
+        """The distinct declared names that start with a prefix."""
+        return sorted(set(re.findall(rf"\n({re.escape(prefix)}[^\t\n]*)\t", self._text)))
 
     def __iter__(self) -> Iterator[Declaration]:
         return (_decode(record) for _, record in self._all())

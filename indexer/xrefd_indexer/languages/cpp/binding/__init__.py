@@ -1,0 +1,1 @@
+"""From occurrences to symbols, by the rules of C and C++."""

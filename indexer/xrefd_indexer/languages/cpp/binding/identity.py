@@ -1,0 +1,233 @@
+"""Which declarations are of one symbol, and where they are."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages.cpp.binding.evaluation import Evaluation
+from xrefd_indexer.languages.cpp.binding.meanings import (
+    Class,
+    Env,
+    Found,
+    Hit,
+    Incomplete,
+    Namespace,
+    Reference,
+    Slot,
+    bare,
+    spelling,
+)  # fmt: skip
+from xrefd_indexer.languages.cpp.binding.units import CLASS, FUNCTION_KINDS, TAG_KINDS, Entity, Scope, Unit
+from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, PROTO, Range
+from xrefd_indexer.languages.cpp.terms import Flag
+from xrefd_indexer.model import DECLARING, Kind, Site, Symbol
+from xrefd_indexer.text import WORD
+
+_QUALIFIERS = (Flag.CONST | Flag.RVALUE).value
+_MOST_MACROS = 30
+
+
+class CppSymbol(Symbol):
+    __slots__ = ("entity", "owner", "private")
+
+    def __init__(
+        self, key: Hashable, entity: Entity, site: Site, *, private: bool = False, owner: Hashable = None
+    ) -> None:
+        super().__init__((CPP, key), CPP, entity.name, entity.kind, entity.declaration.container, site)
+        self.entity = entity
+        self.private = private  # whether only the files that see its declaration can mean it
+        self.owner = owner  # the key of its class
+
+
+def class_key(scope: Scope) -> Hashable:
+    return CPP, (scope.unit.file, scope.key)
+
+
+class Identity(Evaluation):
+    def symbol(self, entity: Entity) -> Symbol | None:
+        """None for what is declared outside the workspace."""
+        if entity.symbol is None:
+            entity.symbol = self._symbol(entity) or False
+        return entity.symbol or None  # type: ignore[return-value]
+
+    def same_function(self, a: Entity, b: Entity) -> bool:
+        if a.unit.file == LIBRARY or self.index.language(a.unit.file) == PROTO or b.unit.file == LIBRARY:
+            return a is b
+        return (len(a.detail.parameters) == len(b.detail.parameters) and self.symbol(a) == self.symbol(b)) or (
+            bool(a.flags & b.flags & Flag.C) and a.namespace == b.namespace
+        )
+
+    def _symbol(self, entity: Entity) -> Symbol | None:
+        file, kind = entity.unit.file, entity.kind
+        if file == LIBRARY or kind is Kind.IMPORT:
+            return None
+        if self.index.language(file) == PROTO:
+            return next(iter(self.index.binder(PROTO).declared_at(file, entity.declaration.offset)), None)
+        site = self.site(entity)
+        if kind is Kind.MACRO:
+            first = entity.detail.first
+            return CppSymbol((file, site.offset if first < 0 else first), entity, site, private=entity.unit.is_source)
+        spelt_elsewhere = site.offset != entity.declaration.offset and kind in (Kind.FIELD, Kind.ENUMERATOR)
+        if entity.scope.in_macro or entity.flags & Flag.UNNAMED or spelt_elsewhere:
+            return CppSymbol((site.file, site.offset), entity, site)
+        if kind is Kind.NAMESPACE and entity.detail.inner >= 0:
+            return CppSymbol(entity.inner.path, entity, site)
+        if kind in TAG_KINDS:
+            return self._tag(entity, site)
+        path = entity.namespace
+        if entity.qualifier is not None:
+            owner = self.owner(entity.qualifier, entity.scope)
+            if isinstance(owner, Class):
+                return self._out_of_line(entity, owner, site)
+            path = owner.path if isinstance(owner, Namespace) else f"{entity.scope.path}::{spelling(owner)}"
+        if path is not None and (kind in FUNCTION_KINDS or kind is Kind.VARIABLE):
+            return self._linked(entity, path, site)
+        home = entity.scope.home
+        overload = (entity.detail.parameters, entity.flags & _QUALIFIERS, len(entity.detail.template), kind)
+        key = (file, home.key, entity.name, overload if kind in FUNCTION_KINDS else None)
+        return CppSymbol(
+            key, entity, site, private=entity.unit.is_source, owner=class_key(home) if home.kind is CLASS else None
+        )
+
+    def _tag(self, entity: Entity, site: Site) -> Symbol | None:
+        if entity.detail.specialises is not None:
+            found = self.resolve(entity.name, Env(entity.inner.parent or entity.scope, entity.unit))
+            general = (
+                [h.entity for h in found.hits if h.entity.detail.specialises is None]
+                if isinstance(found, Found)
+                else []
+            )
+            return self.symbol(general[0]) if general else None
+        if entity.declaration.defines:
+            return CppSymbol(
+                (entity.unit.file, entity.inner.key),
+                entity,
+                site,
+                private=entity.unit.is_source and entity.scope.internal,
+            )
+        type_ = self.named_type(Found((Hit(entity),)))
+        assert isinstance(type_, Incomplete)
+        definitions = [each for each in self.definitions(type_, entity.unit) if each.detail.specialises is None]
+        return (
+            self.symbol(definitions[0])
+            if definitions
+            else CppSymbol(("tag", entity.scope.home.key, entity.name), entity, site)
+        )
+
+    def _out_of_line(self, entity: Entity, owner: Class, site: Site) -> Symbol | None:
+        scope = owner.scope
+        members = [each for each in scope.unit.entities(entity.name) if each.home is scope] or self.included_members(
+            scope, entity.name
+        )
+        special = entity.kind in (Kind.CONSTRUCTOR, Kind.DESTRUCTOR)
+        members = [each for each in members if each.kind is entity.kind or not (special or each.kind is Kind.IMPORT)]
+        if entity.kind in FUNCTION_KINDS and len(members) > 1:
+            mine = self.signature(entity)
+            members.sort(key=lambda each: self._difference(entity, mine, each))
+        if members:
+            return self.symbol(members[0])
+        return CppSymbol(
+            (class_key(scope), entity.name, entity.detail.parameters), entity, site, owner=class_key(scope)
+        )
+
+    def _difference(self, definition: Entity, mine: tuple[str, ...], member: Entity) -> tuple[int, ...]:
+        if len(member.detail.parameters) != len(mine):
+            return (2,)
+        differing = sum(a != b for a, b in zip(mine, self.signature(member), strict=True))
+        respelt = sum(a != b for a, b in zip(definition.detail.parameters, member.detail.parameters, strict=True))
+        return (
+            (member.flags & _QUALIFIERS != definition.flags & _QUALIFIERS),
+            min(differing, respelt),
+            member.declaration.defines,
+            respelt,
+        )
+
+    def signature(self, function: Entity) -> tuple[str, ...]:
+        """The parameter types, however they are spelt."""
+        numbered = tuple((each.name, Slot(str(n))) for n, each in enumerate(function.detail.template))
+        types = self.parameter_types(Hit(function, numbered))
+        return tuple(spelling(each if isinstance(each, Reference) else bare(each)) for each in types)
+
+    def _linked(self, entity: Entity, path: str, site: Site) -> Symbol | None:
+        """A function or variable of a namespace. It is one symbol in all files, unless its linkage is internal."""
+        name, unit = entity.name, entity.unit
+        seen = [each for each in self.table(name, unit).namespaces.get(path, ()) if each.unit.file != LIBRARY]
+        seen = [
+            each
+            for each in seen
+            if (each.kind in FUNCTION_KINDS) == (entity.kind in FUNCTION_KINDS) and each.kind not in TAG_KINDS
+        ]
+        if entity.detail.specialises is not None and (
+            general := [e for e in seen if e.detail.specialises is None and e.detail.template]
+        ):
+            count = len(entity.detail.parameters)
+            return self.symbol(min(general, key=lambda each: len(each.detail.parameters) != count))
+        signature: Hashable = None
+        if entity.kind in FUNCTION_KINDS and not self._is_c(name, path):
+            signature = self.signature(entity), len(entity.detail.template)
+            count = len(entity.detail.parameters)
+            seen = [
+                e
+                for e in seen
+                if e is entity or (len(e.detail.parameters) == count and self.signature(e) == signature[0])
+            ]  # type: ignore[index]
+        internal = [
+            each for each in seen if _is_internal(each, seen) and (each.unit is unit or not each.declaration.defines)
+        ]
+        home = min((each.unit for each in internal), key=lambda each: (each.is_source, each.path), default=None)
+        return CppSymbol(
+            (path, name, signature, home and home.file), entity, site, private=home is not None and home.is_source
+        )
+
+    def _is_c(self, name: str, path: str) -> bool:
+        """Whether a function is known by its name alone."""
+        return not path and bool(self.declaring(name, self.c_files))
+
+    # Places
+
+    def site(self, entity: Entity) -> Site:
+        """Where a declaration's name is written. For one that a macro made, that may be in the macro."""
+        declaration = entity.declaration
+        if entity.detail.macro and not entity.flags & Flag.PASTED and (place := self._spelt(entity)):
+            return Site(*place, declaration.defines)
+        return Site(entity.unit.file, declaration.offset, declaration.defines)
+
+    def _spelt(self, entity: Entity) -> tuple[int, int] | None:
+        """Search the macro that made a declaration, then those that it calls, for the name or the stem it came from."""
+        macros = self._definitions_of(entity.detail.macro, entity.unit)
+        stem: tuple[int, int, int] | None = None
+        for macro in macros:  # it grows meanwhile
+            text, declaration = self.index.text(macro.unit.file), macro.declaration
+            occurrences = self.index.occurrences(macro.unit.file)
+            start = declaration.offset + len(macro.name)
+            exact = [each for each in occurrences.named(entity.name) if start < each.offset < declaration.end]
+            if exact:
+                return macro.unit.file, min(exact, key=lambda each: (each.role not in DECLARING, each.offset)).offset
+            for word in WORD.finditer(text, start, declaration.end):
+                name = word[0]
+                if len(name) > (stem[0] if stem else 0) and (
+                    entity.name.endswith(name) or entity.name.startswith(name)
+                ):
+                    if (
+                        text[word.start() - 1 : word.start()] in "(, "
+                        and "##" not in text[word.start() - 4 : word.end() + 4]
+                        and name not in macro.detail.parameters
+                    ):
+                        stem = len(name), macro.unit.file, word.start()
+                elif len(macros) < _MOST_MACROS and name.isupper() and all(name != each.name for each in macros):
+                    macros += self._definitions_of(name, entity.unit, reaches=self.NEAR)
+        return stem[1:] if stem and self.index.occurrences(stem[1]).at(stem[2]) else None
+
+    def _definitions_of(self, name: str, unit: Unit, reaches: tuple[Range, ...] = tuple(Range)) -> list[Entity]:
+        for reach in reaches:
+            if macros := self.table(name, unit, reach).macros:
+                return self.nearest_first(macros, unit)
+        return []
+
+
+def _is_internal(entity: Entity, seen: list[Entity]) -> bool:
+    if entity.flags & Flag.STATIC or entity.scope.internal:
+        return True
+    constant = entity.kind is Kind.VARIABLE and entity.flags & Flag.CONST and not entity.flags & Flag.C
+    return bool(constant) and not any(each.flags & Flag.EXTERN for each in seen)

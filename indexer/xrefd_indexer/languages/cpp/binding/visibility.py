@@ -1,0 +1,171 @@
+"""Which files a file sees, and what they declare at namespace level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache, cached_property, partial
+from importlib.resources import files
+
+from pyroaring import BitMap, FrozenBitMap
+
+from xrefd_indexer.cancellation import checkpoint
+from xrefd_indexer.facts import Declarations
+from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages.base import Files, Index
+from xrefd_indexer.languages.cpp import terms
+from xrefd_indexer.languages.cpp.binding import platforms
+from xrefd_indexer.languages.cpp.binding.units import SOURCE_SUFFIXES, Entity, Unit, is_fragment
+from xrefd_indexer.languages.cpp.terms import Flag
+from xrefd_indexer.model import Kind
+
+LIBRARY = -1  # the file number of library.h
+PROTO = "proto"
+_MOST_INCLUDERS = 8
+
+
+class Range(IntEnum):
+    """How far a lookup goes. Each is tried only if the one before finds nothing."""
+
+    INCLUDED = 0
+    INCLUDERS = 1  # what the files that include this one see
+    WORKSPACE = 2  # every header
+
+
+class Table:
+    """The declarations of one name in some files."""
+
+    __slots__ = ("macros", "namespaces")
+
+    def __init__(self, entities: Iterable[Entity]) -> None:
+        self.macros: list[Entity] = []
+        self.namespaces: dict[str, list[Entity]] = {}
+        for entity in entities:
+            if entity.kind is Kind.MACRO:
+                self.macros.append(entity)
+            elif entity.namespace is not None and (entity.kind is not Kind.NAMESPACE or entity.detail.inner < 0):
+                self.namespaces.setdefault(entity.namespace, []).append(entity)
+
+
+@cache
+def _library() -> tuple[Declarations, frozenset[str]]:
+    from xrefd_indexer.languages.cpp.extraction.extractor import extract
+
+    facts = extract(files(terms.__package__).joinpath("library.h").read_text(encoding="utf-8"), {}, "c++")
+    return Declarations(facts.build().packed_declarations), frozenset(facts.top_names)
+
+
+class Visibility:
+    NEAR = (Range.INCLUDED,)
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.library = Unit(LIBRARY, "<library>", lambda: _library()[0])
+        self._library_names = _library()[1]
+        self._units: dict[int, Unit] = {LIBRARY: self.library}
+        self._wider: dict[int, Files] = {}
+        self._tables: dict[tuple[str, tuple[int, ...]], Table] = {}
+
+    def unit(self, file: int) -> Unit:
+        if (unit := self._units.get(file)) is None:
+            checkpoint()
+            section = partial(self.index.declarations, file)
+            if self.index.language(file) == PROTO:
+                from xrefd_indexer.languages.cpp.binding.protobuf import generated
+
+                section = partial(cache(generated), self.index, file)
+            unit = self._units.setdefault(file, Unit(file, self.index.path(file), section))
+        return unit
+
+    @cached_property
+    def everything(self) -> Files:
+        return self.index.files(CPP) | self.index.files(PROTO)
+
+    @cached_property
+    def headers(self) -> Files:
+        path = self.index.path
+        return FrozenBitMap([file for file in self.everything if not path(file).lower().endswith(SOURCE_SUFFIXES)])
+
+    @cached_property
+    def fragments(self) -> Files:
+        """The files that are likely to rely on what their includers see."""
+        path = self.index.path
+        return FrozenBitMap([file for file in self.headers if is_fragment(path(file)) or "inl" in path(file)[-8:]])
+
+    @cached_property
+    def c_files(self) -> Files:
+        return FrozenBitMap([file for file in self.everything - self.headers if self.index.path(file).endswith(".c")])
+
+    def seen_by(self, unit: Unit, reach: Range) -> Files:
+        if unit.file == LIBRARY:
+            return FrozenBitMap()
+        if reach is Range.INCLUDED:
+            return self.index.includes.closure(unit.file)
+        if reach is Range.WORKSPACE:
+            return self.headers
+        if (seen := self._wider.get(unit.file)) is None:
+            graph = self.index.includes
+            seen = self._wider[unit.file] = BitMap.union(BitMap(), *map(graph.closure, self._outer_files(unit)))
+        return seen
+
+    def includers(self, unit: Unit) -> list[int]:
+        """The few nearest."""
+        path = self.index.path
+        found = self.index.includes.includers(unit.file)
+        return sorted(found, key=lambda file: platforms.distance(path(file), unit.path))[:_MOST_INCLUDERS]
+
+    def _outer_files(self, unit: Unit) -> list[int]:
+        """Its includers, and one line of theirs, which ends at a source file."""
+        outer = nearest = self.includers(unit)
+        while nearest and len(outer) < 3 * _MOST_INCLUDERS and not (first := self.unit(nearest[0])).is_source:
+            nearest = [file for file in self.includers(first) if file not in outer][:1]
+            outer = [*outer, *nearest]
+        return outer
+
+    def declaring(self, name: str, within: Files, *, members: bool = False) -> Files:
+        return self.index.declaring(name, within, members=members, spellings=partial(self._spellings, name))
+
+    def _spellings(self, name: str) -> Iterable[str]:
+        if name == terms.DIRECTIVE:
+            return self.index.macros.spellings("inline")
+        word = name.rpartition(":")[2].lstrip("#")
+        return (
+            {*self.index.macros.spellings(word), *word.split("_")[-1:]}
+            if "_" in word and word[0].isupper()
+            else (self.index.macros.spellings(word))
+        )
+
+    def table(self, name: str, unit: Unit, reach: Range = Range.INCLUDED) -> Table:
+        key = name, tuple(self.declaring(name, self.seen_by(unit, reach)))
+        if (table := self._tables.get(key)) is None:
+            table = self._tables[key] = Table(
+                self.entities(name, (*key[1], LIBRARY) if name in self._library_names else key[1])
+            )
+        return table
+
+    def entities(self, name: str, files: Iterable[int]) -> list[Entity]:
+        return [entity for file in files for entity in self.unit(file).entities(name)]
+
+    def everywhere(self, name: str, within: Files | None = None) -> list[Entity]:
+        """Every declaration of a name, members too."""
+        within = self.everything if within is None else within
+        return self.entities(name, self.declaring(name, within) | self.declaring(name, within, members=True))
+
+    def namespace_files(self, path: str, within: Files) -> Files:
+        return self.declaring(terms.namespace_keys(path)[1], within)
+
+    def may_be_namespace(self, name: str, unit: Unit, reach: Range) -> bool:
+        key = terms.namespace_keys(name)[0]
+        return key in self._library_names or bool(self.declaring(key, self.seen_by(unit, reach)))
+
+    def has_namespace(self, path: str, unit: Unit, reach: Range) -> bool:
+        in_library = terms.namespace_keys(path)[1] in self._library_names
+        return in_library or bool(self.namespace_files(path, self.seen_by(unit, reach)))
+
+    @staticmethod
+    def nearest_first(entities: Iterable[Entity], asker: Unit) -> list[Entity]:
+        dead = Flag.DEAD.value
+        return sorted(
+            entities,
+            key=lambda e: (e.unit.file == LIBRARY, e.flags & dead, platforms.distance(e.unit.path, asker.path)),
+        )

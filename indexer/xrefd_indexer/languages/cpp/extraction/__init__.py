@@ -1,0 +1,1 @@
+"""From the parse tree to facts."""
