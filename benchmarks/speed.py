@@ -49,6 +49,7 @@ OTHER_REQUESTS = (
     *FOLLOW_UPS,
 )
 IDLE_SECONDS = 5
+SMALL_CHECKOUT = 2  # MB of C and C++, under which a launch is held to one second and not to a ratio
 
 
 class Bench:
@@ -72,9 +73,11 @@ class Bench:
         return [self.xrefd.locate(target) for target in self.args.most_used] or self.checkout.most_used_names()
 
     def asks(self, *methods: str) -> list[Ask]:
-        return [
-            Ask(method, name) for method in methods for name in self.checkout.random_names(self.args.probes, method)
-        ]
+        asks = []
+        for method in methods:
+            group = "type" if method.endswith("TypeHierarchy") else "any"
+            asks += [Ask(method, name) for name in self.checkout.random_names(self.args.probes, method, group)]
+        return asks
 
     def scoring_run(self) -> list[Ask]:
         if not self.args.truth:
@@ -93,9 +96,10 @@ def cold(bench: Bench) -> Iterator[Row]:
         with bench.xrefd.with_empty_cache() as xrefd:
             return xrefd.launch_to_references(name)
 
+    ratio, limit = (None, 1) if bench.checkout.megabytes(bench.checkout.sources) < SMALL_CHECKOUT else (1, None)
     for name in bench.rare:
         what, peer = f"Launch on an empty cache to references of {label(name)}", bench.peers.global_build.seconds
-        yield Row(what, bench.repeated(from_empty, name), "s", "`gtags`", peer, times_peer=1)
+        yield Row(what, bench.repeated(from_empty, name), "s", "`gtags`", peer, ratio, limit)
 
 
 def index(bench: Bench) -> Iterator[Row]:

@@ -23,6 +23,11 @@ LARGEST_SAMPLED_FILE = 500_000  # bytes; larger ones are mostly generated tables
 NAMES_PER_ROW = 3
 RARE = range(2, 51)  # how many files a rare name occurs in
 CPP = tree_sitter.Language(tree_sitter_cpp.language())
+IDENTIFIERS = """
+[(identifier) (field_identifier) (type_identifier)] @any
+(type_identifier) @type
+(field_declaration declarator: (field_identifier) @field)
+"""
 INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<](?:\.\.?/)*([^">\n]+)', re.MULTILINE)
 
 
@@ -60,9 +65,9 @@ class Checkout:
 
     @functools.cached_property
     def identifiers(self) -> dict[str, list[Name]]:
-        """The sampled files' identifiers, as `type`, `member` or `other`."""
-        query = tree_sitter.Query(CPP, "(type_identifier) @type (field_identifier) @member (identifier) @other")
-        found: dict[str, list[Name]] = {"type": [], "member": [], "other": []}
+        """The sampled files' identifiers, by the group that `IDENTIFIERS` puts them in."""
+        query = tree_sitter.Query(CPP, IDENTIFIERS)
+        found: dict[str, list[Name]] = {"any": [], "type": [], "field": []}
         for path, text in self.sample.items():
             tree = tree_sitter.Parser(CPP).parse(text)
             for group, nodes in tree_sitter.QueryCursor(query).captures(tree.root_node).items():
@@ -73,13 +78,12 @@ class Checkout:
                         found[group].append(Name(start[column:].decode(), Place(path, line, column)))
         return {group: sorted(names) for group, names in found.items()}
 
-    def random_names(self, count: int, purpose: str) -> list[Name]:
+    def random_names(self, count: int, purpose: str, group: str = "any") -> list[Name]:
         """Uses of distinct names, so that each is asked about for the first time."""
-        everything = [name for names in self.identifiers.values() for name in names]
-        return list(islice(distinct(self.shuffled(everything, purpose)), count))
+        return list(islice(distinct(self.shuffled(self.identifiers[group], purpose)), count))
 
     def rare_names(self) -> list[Name]:
-        members = distinct(self.shuffled(self.identifiers["member"] or self.identifiers["other"], "rare"))
+        members = distinct(self.shuffled(self.identifiers["field"], "rare"))
         rare = (name for name in members if self.ripgrep("-lwF", name.text).count("\n") in RARE)
         return list(islice(rare, NAMES_PER_ROW)) or self.random_names(NAMES_PER_ROW, "rare")
 
