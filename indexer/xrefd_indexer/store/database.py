@@ -108,6 +108,13 @@ class Database:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self._meaning(error) from error
 
+    def script(self, sql: str) -> None:
+        """Unlike `rows`, it runs to the end a statement that has no columns."""
+        try:
+            self._connection().executescript(sql)
+        except sqlite3.DatabaseError as error:
+            raise self._meaning(error) from error
+
     @contextmanager
     def writing(self, stamp: Stamp | None = None) -> Iterator[sqlite3.Connection]:
         """A transaction, as the only writer. With a stamp, only on a store that still has it."""

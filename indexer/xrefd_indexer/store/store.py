@@ -140,7 +140,7 @@ class Store(Database):
     def settle(self) -> None:
         """Give free pages and the log's space back, without waiting for readers."""
         if self._id("PRAGMA freelist_count") > 16:
-            self.rows("PRAGMA incremental_vacuum")
+            self.script("PRAGMA incremental_vacuum")
         patience = self._id("PRAGMA busy_timeout")
         self.rows("PRAGMA busy_timeout=100")
         try:

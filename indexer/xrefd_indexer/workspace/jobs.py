@@ -22,7 +22,7 @@ _PIECE = 4 << 20
 _NOT_WORD = re.compile(r"\W")
 
 
-def survey(root: bytes, job: Job) -> Outcome:
+def survey(root: str, job: Job) -> Outcome:
     source = _read(root, job)
     return survey_text(job.file, job.language, source.text, source.skipped)
 
@@ -74,7 +74,7 @@ class Performer:
 
     def _open(self, task: Task) -> Store:
         if self._store is None or self._store.replaced():
-            self._store = Store(Path(os.fsdecode(task.cache)))
+            self._store = Store(Path(task.cache))
             self._store.open(create=False)
         if self._store.stamp() != task.stamp:
             raise StoreChanged
@@ -139,8 +139,8 @@ class _Batch:
             raise StoreChanged
 
 
-def _read(root: bytes, job: Job) -> sources.Source:
-    return sources.read(os.path.join(os.fsdecode(root), job.path))
+def _read(root: str, job: Job) -> sources.Source:
+    return sources.read(os.path.join(root, job.path))
 
 
 def _words(text: str) -> set[str]:

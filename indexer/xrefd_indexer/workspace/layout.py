@@ -80,7 +80,7 @@ class Layout:
         links, head = self.surroundings.links, path
         while links and head:
             if head in links:
-                return links[head] + path[len(head) :]
+                return (links[head] + path[len(head) :]).removeprefix("./")
             head = head.rpartition("/")[0]
         return path
 

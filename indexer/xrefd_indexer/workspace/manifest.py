@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from array import array
 
-import msgspec
 import zstandard
 from msgspec import Struct
 from pyroaring import BitMap
 
 from xrefd_indexer.languages import LANGUAGES, TEXT
 from xrefd_indexer.store import Stamp
-from xrefd_indexer.workspace import versions
+from xrefd_indexer.workspace import versions, wire
 from xrefd_indexer.workspace.column import Column
 from xrefd_indexer.workspace.layout import Layout, Paths, Surroundings
 from xrefd_indexer.workspace.packed import Defines, Packed
@@ -53,8 +52,8 @@ class Stored:
 
     def __init__(self, blob: bytes | None, stamp: Stamp) -> None:
         self.manifest, self._includes, self._defines = Manifest(stamp), Packed({}), Defines({})
-        if blob and (envelope := msgspec.msgpack.decode(blob, type=_Envelope)).version == versions.manifest():
-            self.manifest = msgspec.msgpack.decode(zstandard.decompress(envelope.manifest), type=Manifest)
+        if blob and (envelope := wire.decode(blob, _Envelope)).version == versions.manifest():
+            self.manifest = wire.decode(zstandard.decompress(envelope.manifest), Manifest)
             self._includes, self._defines = Packed(envelope.includes), Defines(envelope.defines)
         self.paths = sorted(paths_of(self.manifest.tree))
 
@@ -110,6 +109,6 @@ def pack(snapshot: Snapshot, hints: Hints) -> tuple[bytes, BitMap]:
         facts.tobytes(),
         {names[file]: reason for file, reason in snapshot.skipped.copy().items()},
     )
-    packed = zstandard.compress(msgspec.msgpack.encode(manifest), 1)
+    packed = zstandard.compress(wire.encode(manifest), 1)
     envelope = _Envelope(versions.manifest(), packed, layout.includes.packed, layout.defines.packed)
-    return msgspec.msgpack.encode(envelope), BitMap(facts) | BitMap(contents)
+    return wire.encode(envelope), BitMap(facts) | BitMap(contents)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import msgspec
 import zstandard
+
+from xrefd_indexer.workspace import wire
 
 if TYPE_CHECKING:
     from xrefd_indexer.languages.cpp.macros import MacroTable
@@ -23,11 +24,11 @@ class Packed:
 
     @cached_property
     def mapping(self) -> dict[str, str]:
-        return msgspec.msgpack.decode(zstandard.decompress(self.packed), type=dict[str, str])
+        return wire.decode(zstandard.decompress(self.packed), dict[str, str])
 
     @cached_property
     def packed(self) -> bytes:
-        return zstandard.compress(msgspec.msgpack.encode(self.mapping, order="sorted"), 1)
+        return zstandard.compress(wire.encode(dict(sorted(self.mapping.items()))), 1)
 
 
 class Defines(Packed):

@@ -109,13 +109,13 @@ class Snapshot:
     def survey(self, wanted: Collection[Job]) -> list[Outcome]:
         """Read files as they are now."""
         if len(wanted) <= _SURVEYED_HERE:
-            return [jobs.survey(os.fsencode(self.services.root), job) for job in wanted]
+            return [jobs.survey(self.services.root, job) for job in wanted]
         by_file, outcomes = {job.file: job for job in wanted}, list[Outcome]()
         self.services.pool.run(Work(self.task(Action.SURVEY), by_file, by_file.get, outcomes.extend), lambda: None)
         return outcomes
 
     def task(self, action: Action) -> Task:
-        return Task(action, os.fsencode(self.services.root), os.fsencode(self.services.store.folder), self.stamp)
+        return Task(action, self.services.root, str(self.services.store.folder), self.stamp)
 
     def job(self, file: int) -> Job:
         path = self.layout.paths.names[file]

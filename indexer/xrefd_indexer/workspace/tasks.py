@@ -5,10 +5,10 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import IO, TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from xrefd_indexer.store import NewFacts, Stamp
+from xrefd_indexer.workspace import wire
 from xrefd_indexer.workspace.sources import Needle
 
 T = TypeVar("T")
@@ -36,8 +36,8 @@ class Job(Struct, array_like=True, gc=False):
 
 class Task(Struct):
     action: Action
-    root: bytes = b""
-    cache: bytes = b""
+    root: str = ""
+    cache: str = ""
     stamp: Stamp = Stamp()
     needle: Needle = Needle(())
     seconds: float = 0.1  # after which the jobs not yet begun are handed back
@@ -65,7 +65,7 @@ class Reply(Struct):
 
 
 def send(pipe: IO[bytes], message: Struct) -> None:
-    data = msgspec.msgpack.encode(message)
+    data = wire.encode(message)
     pipe.write(len(data).to_bytes(8) + data)
     pipe.flush()
 
@@ -74,4 +74,4 @@ def receive(pipe: IO[bytes], kind: type[T]) -> T:
     size = int.from_bytes(pipe.read(8))
     if not 0 < size < 1 << 32 or len(data := pipe.read(size)) < size:
         raise EOFError
-    return msgspec.msgpack.decode(data, type=kind)
+    return wire.decode(data, kind)

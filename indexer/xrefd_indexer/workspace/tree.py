@@ -57,7 +57,7 @@ def signature_in(tree: Tree, path: str) -> int | None:
 
 def holds(tree: Tree, path: str) -> bool:
     """Whether a path is one of a tree's files or folders."""
-    return path + "/" in tree or signature_in(tree, path) is not None
+    return path == "." or path + "/" in tree or signature_in(tree, path) is not None
 
 
 def compare(old: Tree, new: Tree) -> Changes:
@@ -165,9 +165,7 @@ def _list(absolute: str, where: int | str, inherited: Rules, now: int) -> tuple[
     for name, is_folder in kinds.items():
         if name in verdict.left_out:
             continue
-        if not name.isascii() and (shown := name.encode(errors="replace").decode()) != name:
-            listing.skipped[shown] = "its name is not UTF-8"
-        elif is_folder:
+        if is_folder:
             listing.folders[name] = name in verdict.tracked_only
         elif entries[name].is_file(follow_symlinks=False):
             files.append(name)
@@ -195,9 +193,7 @@ def _signatures(names: Iterable[str], where: int | str, now: int) -> dict[str, i
 
 
 def link_targets(root: str, tree: Tree) -> dict[str, str]:
-    """Where each symbolic link leads, spelled as the index spells paths."""
-    return {
-        folder + name: os.path.realpath(os.path.join(root, folder, name)).replace(os.sep, "/").removeprefix(root)
-        for folder, listing in tree.items()
-        for name in listing.links
-    }
+    """Where each symbolic link leads, spelled as the index spells paths. The root itself is `.`."""
+    links = [folder + name for folder, listing in tree.items() for name in listing.links]
+    targets = {link: os.path.realpath(os.path.join(root, link)).replace(os.sep, "/") for link in links}
+    return {link: "." if target + "/" == root else target.removeprefix(root) for link, target in targets.items()}

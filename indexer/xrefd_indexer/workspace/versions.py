@@ -29,7 +29,7 @@ def extractor(language: str) -> int:
 @cache
 def manifest() -> int:
     """Of all that decides which files a workspace has, and their languages and directives."""
-    names = ("git", "ignore", "layout", "manifest", "sources", "tree")
+    names = ("git", "ignore", "layout", "manifest", "packed", "sources", "tree", "wire")
     files = [_PACKAGE / "workspace" / f"{name}.py" for name in names]
     shared = (
         "limits.py",
