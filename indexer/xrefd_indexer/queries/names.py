@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from pyroaring import BitMap
@@ -16,6 +16,7 @@ from xrefd_indexer.queries.cursor import distinct
 from xrefd_indexer.text import WORD
 
 _SEPARATOR = re.compile(r"::|\.")
+_MODULAR, _PACKAGE = "python", "__init__"
 
 
 class Name(Struct, frozen=True):
@@ -34,12 +35,12 @@ class Name(Struct, frozen=True):
     def qualified(self) -> bool:
         return self.absolute or bool(self.qualifiers)
 
-    def fits(self, container: str) -> bool:
-        """Whether a container ends with the qualifiers."""
+    def fits(self, index: Index, found: Declared) -> bool:
+        """Whether the scopes around a declaration end with the qualifiers."""
         if not self.qualified:
             return True
-        parts = scopes_of(container)
-        return self.qualifiers == (parts if self.absolute else parts[-len(self.qualifiers) :])
+        scopes = scopes_around(index, found)
+        return self.qualifiers == (scopes if self.absolute else scopes[-len(self.qualifiers) :])
 
 
 class Declared(Struct, frozen=True, gc=False):
@@ -47,9 +48,23 @@ class Declared(Struct, frozen=True, gc=False):
     declaration: Declaration
 
 
-def scopes_of(container: str) -> tuple[str, ...]:
-    """The names in a container, without template arguments or anonymous scopes."""
-    return tuple(word[0] for part in _SEPARATOR.split(container) if (word := WORD.match(part)))
+def scopes_around(index: Index, found: Declared) -> tuple[str, ...]:
+    """The names in a declaration's container, without template arguments or anonymous scopes.
+
+    Where a file is a module, its path comes first: facts depend on content alone, so no container holds it.
+    """
+    parts = _SEPARATOR.split(found.declaration.container)
+    if index.language(found.file) == _MODULAR:
+        parts[:0] = index.path(found.file).rpartition(".")[0].removesuffix(f"/{_PACKAGE}").split("/")
+    return tuple(word[0] for part in parts if (word := WORD.match(part)))
+
+
+def module_files(index: Index, name: str) -> Files:
+    """The files that are a module or a package of that name."""
+    suffixes = LANGUAGES[_MODULAR].split()
+    modules = [file for suffix in suffixes for file in index.files_named(f"{name}.{suffix}")]
+    packages = [file for suffix in suffixes for file in index.files_named(f"{_PACKAGE}.{suffix}")]
+    return BitMap(modules + [file for file in packages if index.path(file).split("/")[-2:-1] == [name]])
 
 
 def qualified_name(language: str, container: str, name: str) -> str:
@@ -71,8 +86,8 @@ def declarations_named(index: Index, name: Name, within: Files) -> list[Declared
         for file in files:
             checkpoint()
             for declaration in index.declarations(file).named(name.last):
-                if declaration.kind is not Kind.IMPORT and name.fits(declaration.container):
-                    yield Declared(file, declaration)
+                if declaration.kind is not Kind.IMPORT and name.fits(index, found := Declared(file, declaration)):
+                    yield found
 
     if not name.last:
         return []
@@ -84,18 +99,30 @@ def declarations_named(index: Index, name: Name, within: Files) -> list[Declared
     return list(collect(top | index.declaring(name.last, within, members=True)))
 
 
-def symbols_named(index: Index, name: Name, *, locals_too: bool = False) -> list[Symbol]:
-    """In order of path and offset, locals last."""
-    sources = source_files(index)
-    places = [(found.file, found.declaration.offset) for found in declarations_named(index, name, sources)]
-    places.sort(key=lambda place: (index.path(place[0]), place[1]))
-    if locals_too and not name.qualified and WORD.fullmatch(name.last):
-        files = index.mentioning(name.last, sources)
-        index.prepare(files)
-        for file in sorted(files, key=index.path):
-            occurrences = index.occurrences(file).named(name.last)
-            places += sorted((file, o.offset) for o in occurrences if o.role in (Role.LOCAL, Role.PARAMETER))
-    return list(distinct(symbols_declared(index, file, offset, name.last) for file, offset in places))
+def symbols_named(index: Index, name: Name) -> list[Symbol]:
+    """Those that are not local, in order of path and offset."""
+    declared = declarations_named(index, name, source_files(index))
+    declared.sort(key=lambda found: (index.path(found.file), found.declaration.offset))
+    return list(distinct(symbols_declared(index, d.file, d.declaration.offset, name.last) for d in declared))
+
+
+def symbols_meant(index: Index, name: Name) -> list[Symbol]:
+    """The same, and for an unqualified name the locals after them.
+
+    A name that nothing seems to declare, as a pasted one or a generated accessor, means what its uses are bound to.
+    """
+    declared = symbols_named(index, name)
+    if name.qualified:
+        return declared
+    files = index.mentioning(name.last, source_files(index))
+    index.prepare(files)
+    groups: list[Iterable[Symbol]] = [declared]
+    for file in sorted(files, key=index.path):
+        checkpoint()
+        for occurrence in sorted(index.occurrences(file).named(name.last), key=lambda each: each.offset):
+            if not declared or occurrence.role in (Role.LOCAL, Role.PARAMETER):
+                groups.append(index.binder(index.language(file)).bind(file, occurrence).symbols)
+    return list(distinct(groups))
 
 
 def symbols_declared(index: Index, file: int, offset: int, name: str) -> list[Symbol]:

@@ -42,8 +42,11 @@ class Outline:
 
     def around(self, offset: int, kinds: Collection[Kind] | None = None) -> Declaration | None:
         """The innermost declaration that holds an offset, other than as its own name."""
+        own = self.at(offset)
         for number in self._outwards(bisect_right(self._starts, offset) - 1):
             found = self.declarations[number]
+            if own and own.start == found.start and found.kind in _LEAVES:  # its neighbour in `int a, b;`
+                continue
             if offset < found.end and offset != found.offset and (kinds is None or found.kind in kinds):
                 return found
         return None

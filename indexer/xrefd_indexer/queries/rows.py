@@ -38,7 +38,11 @@ class Row(Struct, gc=False):
     @property
     def annotation(self) -> str:
         """`in Compute() local`, or `member in tensorflow::Conv2DOp`"""
-        parts = (self.scope and f"in {self.scope}()", self.kind, self.container and f"in {self.container}")
+        parts = (
+            self.scope and f"in {self.scope.removesuffix('()')}()",
+            self.kind,
+            self.container and f"in {self.container}",
+        )
         return " ".join(filter(None, parts))
 
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from xrefd_indexer.cancellation import checkpoint
 from xrefd_indexer.languages.base import Files, Index
 from xrefd_indexer.model import CALLABLES, CLASSES, Kind
-from xrefd_indexer.queries.names import Declared, Name, declarations_named, scopes_of, source_files
+from xrefd_indexer.queries.names import Declared, Name, declarations_named, module_files, scopes_around, source_files
 
 if TYPE_CHECKING:
     from xrefd_indexer.workspace import State
@@ -43,7 +43,7 @@ class _Catalogue:
         seen: set[str] = set()
         for pattern in b"\n%s(?=\n)" % literal, b"\n%s" % literal, literal + b"[^\n]*":
             yield from self._ranked(self._names(pattern, self._folded), query, seen)
-        if len(folded) > 1 and len(seen) < _ENOUGH:
+        if len(folded) > 1 and len(seen) < _ENOUGH and query not in seen:
             letters = [re.escape(bytes([letter])) for letter in folded]
             rest = b"".join(b"[^\n%s]*+%s" % (letter, letter) for letter in letters[1:])
             yield from self._ranked(self._names(b"\n" + letters[0] + rest, self._folded), query, seen)
@@ -73,31 +73,45 @@ def find_symbols(state: State, query: str, limit: int, within: Files | None = No
     """All declarations of exactly that name, and the best others up to a limit."""
     name = Name.parse(query.strip())
     sources = source_files(state) if within is None else within & source_files(state)
-    found = _best(state, declarations_named(state, name, sources))
-    seen = {(match.file, match.declaration.offset, match.declaration.name) for match in found}
-    sources = sources & state.indexed()
-    for tried, spelling in enumerate(_spellings(state, name, sources)):
-        checkpoint()
-        if tried > _RANKED + limit:
-            return Matches(found, complete=False)
-        if spelling == name.last and not name.qualifiers:
-            continue
-        namesakes = declarations_named(state, Name(spelling), sources)
-        for match in _best(state, [d for d in namesakes if _loosely_fits(name, d.declaration.container)]):
-            if (match.file, match.declaration.offset, spelling) not in seen:
-                if len(found) >= limit:
-                    return Matches(found, complete=False)
-                found.append(match)
-    return Matches(found, complete=True)
+    exact = _best(state, declarations_named(state, name, sources))
+    inexact = islice(_inexact(state, name, sources & state.indexed(), bool(exact)), max(limit - len(exact), 0) + 1)
+    found = exact + list(inexact)
+    kept = [match for match in found[: max(limit, len(exact))] if match]
+    return Matches(kept, complete=len(kept) == len(found))
+
+
+def _inexact(state: State, name: Name, sources: Files, found_any: bool) -> Iterator[Declared | None]:
+    """Qualifiers are taken loosely only if they find nothing as written. A last None says that the search gave up."""
+    for loose in False, True:
+        if loose and (found_any or not name.qualifiers):
+            return
+        files = sources
+        if name.qualifiers:
+            owner = name.qualifiers[-1]
+            narrow = state.mentioning_pattern if loose else state.mentioning
+            files = narrow(owner, sources) | (sources & module_files(state, owner))
+        for tried, spelling in enumerate(_spellings(state, name, files) if files else ()):
+            checkpoint()
+            if tried > _RANKED:
+                yield None
+                return
+            if loose or spelling != name.last:
+                namesakes = declarations_named(state, Name(spelling), files)
+                for match in _best(state, [d for d in namesakes if _fits(state, name, d, loose=loose)]):
+                    found_any = True
+                    yield match
 
 
 def _spellings(state: State, name: Name, sources: Files) -> Iterator[str]:
+    """The declared names that resemble the query's last part: from the qualifier's own files, if those are few."""
     if name.qualifiers:
         owner = name.qualifiers[-1]
         files = state.declaring(owner, sources) | state.declaring(owner, sources, members=True)
-        if 0 < len(files) <= _CLASS_FILES:
-            inside = {d.name for file in files for d in state.declarations(file) if _loosely_fits(name, d.container)}
-            return _Catalogue(list(inside)).matching(name.last)
+        defining = (file for file in files if any(d.defines for d in state.declarations(file).named(owner)))
+        if 0 < len(homes := list(islice(defining, _CLASS_FILES + 1))) <= _CLASS_FILES:
+            inside = {d.name for file in homes for d in state.declarations(file) if d.container.endswith(owner)}
+            if inside:
+                return _Catalogue(list(inside)).matching(name.last)
     names = state.declared_names()
     catalogue = next((catalogue for catalogue in _catalogues if catalogue.names is names), None)
     if catalogue is None:
@@ -106,11 +120,11 @@ def _spellings(state: State, name: Name, sources: Files) -> Iterator[str]:
     return catalogue.matching(name.last)
 
 
-def _loosely_fits(name: Name, container: str) -> bool:
-    """Whether each qualifier begins one of the container's names, in order and in any case."""
-    if not name.qualifiers:
-        return name.fits(container)
-    scopes = iter(scopes_of(container.lower()))
+def _fits(index: Index, name: Name, found: Declared, *, loose: bool) -> bool:
+    """Loosely, each qualifier need only begin one of the container's names, in order and in any case."""
+    if not loose:
+        return name.fits(index, found)
+    scopes = (scope.lower() for scope in scopes_around(index, found))
     return all(any(scope.startswith(qualifier.lower()) for scope in scopes) for qualifier in name.qualifiers)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -20,7 +21,7 @@ def main() -> NoReturn:
     """Exits as grep does: 0 if something was found, 1 if nothing, 2 with one line on what went wrong."""
     tune_interpreter()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="replace", write_through=False)
     try:
         status = xrefd.main(prog_name="xrefd", standalone_mode=False)
     except click.ClickException as error:
@@ -35,4 +36,5 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # spares the walk over every object at exit
     sys.exit(status or 0)

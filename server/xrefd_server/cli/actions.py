@@ -18,7 +18,7 @@ from xrefd_indexer.queries import QueryError
 from xrefd_indexer.queries.cursor import Cursor
 from xrefd_indexer.queries.explain import explain
 from xrefd_indexer.queries.filters import FileFilter
-from xrefd_indexer.queries.names import qualified_name, symbols_named
+from xrefd_indexer.queries.names import qualified_name, symbols_meant, symbols_named
 from xrefd_indexer.queries.navigation import definition, destinations
 from xrefd_indexer.queries.references import references, references_to
 from xrefd_indexer.queries.rows import Row, annotated, destination_rows, reference_rows
@@ -95,7 +95,7 @@ class Question:
                 symbol = next(iter(asked.meaning.symbols), None)
                 yield from reference_rows(references(asked, within), symbol, prose=asked.in_prose)
             else:
-                for symbol in symbols_named(index, asked, locals_too=True):
+                for symbol in symbols_meant(index, asked):
                     yield from reference_rows(references_to(index, symbol, within), symbol)
 
         return self._list(lambda index: annotated(index, (r for r in rows(index) if not roles or r.role in roles)))
@@ -106,7 +106,7 @@ class Question:
             if isinstance(asked, Cursor):
                 found = definition(asked, defining=defining)
             else:
-                symbols = symbols_named(index, asked) or symbols_named(index, asked, locals_too=True)
+                symbols = symbols_named(index, asked) or symbols_meant(index, asked)
                 found = destinations(index, Binding(tuple(symbols)), defining=defining)
             return annotated(index, destination_rows(place for place in found if place.file in within))
 

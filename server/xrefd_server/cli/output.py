@@ -14,13 +14,14 @@ import click
 from msgspec import Struct
 
 from xrefd_indexer.languages.base import Index
-from xrefd_indexer.model import Role
+from xrefd_indexer.model import Kind, Role
 from xrefd_indexer.queries.names import label
 from xrefd_indexer.queries.positions import Encoding, Lines
 from xrefd_indexer.queries.rows import Row
 from xrefd_server.cli.terminal import counted, printable
 
 FOLD = 10  # lines of one file that a folded listing shows
+_FOLDABLE = ("", Kind.LOCAL, Kind.PARAMETER)
 _WIDEST = 200  # characters of one line that a listing shows
 
 
@@ -92,7 +93,9 @@ class Listing:
                 yield f"  {self._styled(printable(posixpath.basename(path)), 'magenta')}"
                 lines = [max(same, key=_interest) for _, same in groupby(in_file, attrgetter("line"))]
                 shown = [
-                    hit for number, hit in enumerate(lines) if not self._fold or number < FOLD or hit.row.container
+                    hit
+                    for number, hit in enumerate(lines)
+                    if not self._fold or number < FOLD or hit.row.kind not in _FOLDABLE
                 ]
                 yield from map(self._line, shown)
                 if hidden := len(lines) - len(shown):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from xrefd_indexer.queries.positions import Encoding, offset_of
@@ -20,6 +21,7 @@ class Document:
     def __init__(self, uri: str, path: str, text: str) -> None:
         self.uri = uri
         self.path = path  # absolute
+        self.real_path = os.path.realpath(path)
         self.text = well_formed(text)
 
     def apply(self, edit: Edit, encoding: Encoding) -> None:

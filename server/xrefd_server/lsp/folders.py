@@ -131,6 +131,9 @@ class Folders:
     def shut(self, uri: str) -> None:
         if document := self.documents.pop(uri, None):
             self.share(document)
+            for other in self.documents.values():
+                if other.real_path == document.real_path:  # the same file, open through a link
+                    self.share(other)
 
     def touch(self, uri: str) -> None:
         if path := path_of(uri):

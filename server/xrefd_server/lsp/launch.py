@@ -60,6 +60,7 @@ def serve() -> NoReturn:
     except Exception:
         logging.exception("the server cannot go on")
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         leave(status)
 
 

@@ -8,19 +8,17 @@ import threading
 import time
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from xrefd_indexer.queries.cursor import Cursor
 from xrefd_indexer.queries.positions import Encoding, Position
+from xrefd_indexer.workspace import Progress, State
 from xrefd_server.lsp import messages
 from xrefd_server.lsp.connection import Connection
 from xrefd_server.lsp.folders import Folder, Folders
 from xrefd_server.lsp.view import View
-
-if TYPE_CHECKING:
-    from xrefd_indexer.workspace import State
 
 T = TypeVar("T")
 
@@ -153,7 +151,11 @@ class Session:
     def _rebuild(self, _: object) -> None:
         for folder in self.folders.rooted:
             self.folders.reporter.expect(folder)
-            folder.workspace.rebuild()
+            try:
+                folder.workspace.rebuild()
+            except Exception:
+                self.folders.reporter.update(folder, Progress(0, 0, finished=True))
+                raise
 
     def _follow(self, editor: int) -> None:
         """Our input stays open after the editor's death if another of its children inherited it."""
