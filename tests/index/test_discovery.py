@@ -16,6 +16,14 @@ def test_ignore_rules_hold_without_git(write, found):
     assert found() == kept
 
 
+def test_a_root_that_ignores_everything_does_so_only_with_git(write, git, found):
+    write({".gitignore": "*.o\n/*\n!/packaging/\n", "build/.gitignore": "*"})
+    write(dict.fromkeys(["src/a.c", "src/a.o", "packaging/rules", "build/b.c"], N))
+    assert found() == ["packaging/rules", "src/a.c"]
+    git("init")
+    assert found() == ["packaging/rules"]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_random_ignore_rules_agree_with_git(root, write, git, found, seed):
     rng = random.Random(seed)

@@ -6,7 +6,7 @@ import random
 import pytest
 from pyroaring import BitMap
 
-from xrefd_indexer.languages.cpp.includes import IncludeGraph, Resolver
+from xrefd_indexer.languages.cpp.includes import _HOST, IncludeGraph, Resolver
 
 # The includer, its include, the files that there are, and the one that is meant.
 CASES = [
@@ -39,6 +39,34 @@ def test_resolution(includer, include, paths, meant):
     files = [includer, *paths.split()]
     found = Resolver({path: file for file, path in enumerate(files)}).resolve(includer, include[:-1])
     assert (None if found is None else files[found]) == meant
+
+
+def test_a_shared_header_takes_the_host_s_variant_or_none():
+    files = [f"arch/{name}/include/asm/both.h" for name in ("aaa", _HOST, "zzz")]
+    files += [f"arch/{name}/include/asm/theirs.h" for name in ("aaa", "zzz")]
+    resolve = Resolver({path: file for file, path in enumerate(files)}).resolve
+    assert [resolve("include/x.h", "<asm/both.h"), resolve("arch/zzz/x.h", "<asm/both.h")] == [1, 2]
+    assert [resolve(includer, "<asm/theirs.h") for includer in ("include/x.h", "lib/x.c", "arch/zzz/x.h")] == [
+        None,
+        3,
+        4,
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_resolution_does_not_depend_on_what_was_asked_before(seed):
+    rng = random.Random(seed)
+
+    def path(folders=("a", "b", "include"), names=("h.h", "string.h", "m.proto")):
+        return "/".join([*rng.choices(folders, k=rng.randrange(3)), rng.choice(names)])
+
+    files = {name: file for file, name in enumerate(sorted({path() for _ in range(10)}))}
+    roots = rng.choice([(), ("a/",)])
+    seasoned = Resolver(files, roots)
+    for _ in range(300):
+        includer = rng.choice([*files, "c/x.c", "x.c"])
+        spelling = rng.choice('"<') + path(("a", "b", ".."), ("h.h", "string.h", "m.pb.h"))
+        assert seasoned.resolve(includer, spelling) == Resolver(files, roots).resolve(includer, spelling)
 
 
 @pytest.mark.parametrize("seed", range(30))

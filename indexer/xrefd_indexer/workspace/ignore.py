@@ -17,6 +17,7 @@ from xrefd_indexer.workspace import sources
 from xrefd_indexer.workspace.git import Repository
 
 _END = "\x01"  # ends both pattern and path, or the pattern would also match all that lies beneath a match
+_EVERYTHING = re.compile(r"^/?\*+/? *$", re.MULTILINE)
 _WILDCARD = re.compile(r"\[.*\]|[*?]|\\.?")
 
 
@@ -31,12 +32,12 @@ class _Pattern(Struct):
 class _PatternFile:
     def __init__(self, base: str, text: str, path: str = "") -> None:
         self.path = path
-        self._base = base
+        self.base = base
         self._text = text
 
     def judge(self, folder: str, entries: Mapping[str, bool], joined: str, verdicts: dict[str, bool]) -> None:
         """Note which entries (each with whether it is a folder) the patterns ignore, or bring back."""
-        within = folder[len(self._base) :]
+        within = folder[len(self.base) :]
         for pattern in self._patterns:
             if pattern.clue in joined and within.startswith(pattern.lead) and (regex := _compile(pattern.glob)):
                 for name, is_folder in entries.items():
@@ -131,5 +132,8 @@ class Rules(Struct, frozen=True):
 
     def _adding(self, base: str, path: str) -> Rules:
         text = sources.read(path, limits.MAX_SETTINGS_BYTES).text
+        if self.repository is None and base == self.exclusions.base:
+            # Such a rule leans on what git tracks, which is unknown here. Source archives ship with it.
+            text = _EVERYTHING.sub("", text)
         digest = sources.digest(f"{self.digest}\n{path!a}\n{text}")
         return replace(self, files=(*self.files, _PatternFile(base, text, path)), digest=digest)

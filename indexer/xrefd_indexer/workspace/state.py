@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pyroaring import BitMap, FrozenBitMap
@@ -121,6 +122,8 @@ class State:
         if facts.missing.intersect(within):
             unparsed = facts.missing & within
             likely = self.mentioning(name, unparsed)
+            if spellings is None and unparsed.intersect(self.files(languages.CPP)):
+                spellings = partial(self.macros.spellings, name)  # a macro can declare what a file never mentions
             if spellings and (others := tuple(sorted({word for word in spellings() if WORD.fullmatch(word)}))):
                 likely = likely | self._holding(Needle(others), unparsed)
             self.snapshot.prepare(likely)

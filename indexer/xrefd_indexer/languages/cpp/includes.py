@@ -7,8 +7,8 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import cast
+from functools import cache, cached_property
+from typing import NamedTuple, cast
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
@@ -25,7 +25,15 @@ _STANDARD = re.compile(
 _GENERATED_FROM_PROTO = re.compile(r"(?:\.grpc)?\.(?:pb|proto)\.h$")
 _INCLUDE_FOLDER = re.compile(r"(?:^|(?<=/))(?:include|inc)/$")
 _SEARCHES_WORTH_A_TABLE = 30  # finding the includers of so many files costs a fraction of finding those of all
-_ARCHITECTURES = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm64"}
+_MACHINE = platform.machine().lower()
+_HOST = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm64"}.get(_MACHINE, _MACHINE)  # as folders are named
+
+
+class _FromAfar(NamedTuple):
+    """What a spelling means outside the top folders in which its candidates lie."""
+
+    tops: set[str]
+    file: int | None
 
 
 class Resolver:
@@ -41,6 +49,7 @@ class Resolver:
         for path in files:
             self._by_basename[path[path.rfind("/") + 1 :]].append(path)
         self._anywhere: dict[str, int | None] = {}  # spellings that mean the same in every file
+        self._from_afar: dict[tuple[str, bool], _FromAfar] = {}  # by spelling, and whether a header asks
         self._suffix_roots: dict[str, list[str]] = {}
 
     def may_resolve(self, spelling: str) -> bool:
@@ -59,17 +68,24 @@ class Resolver:
     def resolve(self, includer: str, spelling: str) -> int | None:
         if spelling in self._anywhere:
             return self._anywhere[spelling]
+        top = _top(includer)
+        if (afar := self._from_afar.get((spelling, includer.endswith(".h")))) and top not in afar.tops:
+            return afar.file
+
         quoted, path = spelling[0] == '"', posixpath.normpath(spelling[1:].replace("\\", "/"))
-        if quoted and "/" in path and not _STANDARD.fullmatch(path) and len(roots := self._above(path)) == 1:
-            self._anywhere[spelling] = self._files[roots[0] + path]  # by far the commonest case
+        standard, roots = _STANDARD.fullmatch(path), self._above(path)
+        if len(roots) == 1 and not standard:
+            self._anywhere[spelling] = self._files[roots[0] + path]
             return self._anywhere[spelling]
-        choices = [path]
-        if (proto := _GENERATED_FROM_PROTO.sub(".proto", path)) != path:
-            choices.append(proto)
-        found = next((hit for choice in choices if (hit := self._find(includer, choice, quoted)) is not None), None)
+        found = self._find(includer, path, quoted)
+        if found is None and (proto := _GENERATED_FROM_PROTO.sub(".proto", path)) != path:
+            found, roots = self._find(includer, proto, quoted), roots + self._above(proto)
         file = None if found is None else self._files[found]
-        if not path.startswith(".") and not _STANDARD.fullmatch(path) and sum(map(len, map(self._above, choices))) < 2:
-            self._anywhere[spelling] = file
+        if not path.startswith("."):
+            if not roots:
+                self._anywhere[spelling] = file
+            elif top not in (tops := {_top(start) for root in roots for start in (root, root + path)}):
+                self._from_afar[spelling, includer.endswith(".h")] = _FromAfar(tops, file)
         return file
 
     def _find(self, includer: str, path: str, quoted: bool) -> str | None:
@@ -81,12 +97,25 @@ class Resolver:
             path = path[3:]
         roots = self._above(path)
         if _STANDARD.fullmatch(path) and not (quoted and "." in path):
-            roots = [root for root in roots if _serves(root, folder, standard=True)]
+            roots = [root for root in roots if (not root or _project(root) != root) and _serves(root, folder)]
         elif not roots:
             return self._without_leading_folders(path)
-        if len(roots) > 1:
-            return min(roots, key=lambda root: (root + path == includer, *_distance(root, folder), root)) + path
-        return roots[0] + path if roots else None
+        if len(roots) < 2:
+            return roots[0] + path if roots else None
+        nearest = min(roots, key=lambda root: (root + path == includer, _distance(root, folder), root))
+        if includer.endswith(".h") and not _serves(nearest, folder) and self._for_another_processor(nearest, path):
+            return None  # or all that includes this header would see a second processor's declarations
+        return nearest + path
+
+    def _for_another_processor(self, root: str, path: str) -> bool:
+        """Whether a root such as `arch/mips/include/` has a counterpart for the host, which lacks the file."""
+        parts, written = root.split("/"), posixpath.dirname(path)
+        twins = ("/".join([*parts[:at], _HOST, *parts[at + 1 :]]) + written for at in range(len(parts) - 1))
+        return bool(written) and _HOST not in parts and not self._host_folders.isdisjoint(twins)
+
+    @cached_property
+    def _host_folders(self) -> set[str]:
+        return {posixpath.dirname(path) for path in self._files if f"{_HOST}/" in path}
 
     def _above(self, path: str) -> list[str]:
         """The folders from which a relative path leads to a file."""
@@ -108,20 +137,24 @@ class Resolver:
         return None
 
 
-def _serves(root: str, folder: str, *, standard: bool = False) -> bool:
-    """Whether a folder, or the parent of an `include` folder, lies above an includer's folder."""
-    project = _INCLUDE_FOLDER.sub("", root)
-    if standard and project == root:
-        return not root
-    return folder.startswith(project)
+def _top(path: str) -> str:
+    return path[: path.find("/") + 1]
+
+
+@cache
+def _project(root: str) -> str:
+    """The parent of an `include` folder; any other root itself."""
+    return _INCLUDE_FOLDER.sub("", root)
+
+
+def _serves(root: str, folder: str) -> bool:
+    return folder.startswith(_project(root))
 
 
 def _distance(root: str, folder: str) -> tuple[bool, int, int, bool]:
     """Orders the include roots that could serve a file in a folder, nearest first."""
     shared = posixpath.commonprefix([root, folder]).count("/")
-    machine = platform.machine().lower()
-    foreign = f"/{_ARCHITECTURES.get(machine, machine)}/" not in f"/{root}"
-    return not _serves(root, folder), -shared, root.count("/"), foreign
+    return not _serves(root, folder), -shared, root.count("/"), f"/{_HOST}/" not in f"/{root}"
 
 
 class IncludeGraph:
