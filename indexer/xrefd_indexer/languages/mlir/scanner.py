@@ -1,7 +1,8 @@
 """Extracts the facts of an MLIR file.
 
 Each dialect has a syntax of its own, so only shapes are read. A value is declared where it is a result or a block's
-argument; or where it is not visible yet, and stands before `:` or `=` in the header of an operation with a region.
+argument; or in the header of an operation with a region, if it is not visible yet, and either stands before `:` or `=`
+or is declared nowhere else.
 """
 
 from __future__ import annotations
@@ -35,18 +36,22 @@ _TOKEN = re.compile(
             f",{_KEY}{_ALONE}",
             rf"<{_KEY}{_ASSIGNED}",
             rf"\){_KEY}{_ASSIGNED}",
-            f'@"?{_NAME}',
+            f"@{_NAME}",
+            r'@"(\w+)([^"\\\t\n\0]*+)"?',
             rf"\^{_VALUE}",
             r"#(\w++)(?![.<])()",
             r"!(\w++)(?![.<])()",
         ]
     )
 )
-_RESULTS = re.compile(r"(?::\d+)?(?:\s*+,\s*+%[-\w$.]++(?::\d+)?){0,4096}+\s*+=")
+_RESULTS = re.compile(r"(?::\d+)?(?:\s*+,\s*+%[-\w$.]++(?::\d+)?)*+(\s*+=)?")
+_OPERATION = re.compile(r'\n[ \t]*+"?\w++\.\w')
 _BLOCK_ARGUMENTS = re.compile(r"\((?:[^(){}^]++|\([^(){}^]*+\))*+\)")
+_ALIASES = re.compile(_ASSIGNED)
+_NEXT_REGION = re.compile(r" *+\w++ *+")  # of the same operation: `} do {`
 _BINDS = re.compile(r"\s*+[:=]")
 _DICTIONARY = re.compile(rf"\s*+(?:\}}|{_STRING}\s*+[=,}}])")
-_SYMBOL_NAME = re.compile(rf'\s*=\s*"{_NAME}')
+_SYMBOL_NAME = re.compile(rf'\s*=\s*"{_NAME}')  # after `sym_name`, in an operation's generic form
 _DEFINER = re.compile(r'\s*+([\w.]++)(?:\s++(?:"\w+"|\w++))*+\s*+')
 _USER = re.compile(r"call|invoke|launch|store|include|assign")
 _SPLIT = "// -----"  # between the independent parts of a test file
@@ -59,7 +64,8 @@ class _Use(Struct, gc=False):
     word: str
     rest: str
     offset: int
-    binds: bool = False
+    binds: bool = False  # it stands before `:` or `=`
+    heads_region: bool = False
     within: _Use | None = None  # `@outer` of `@outer::@inner`
     found: _Region | None = None  # the body of the symbol that it means
 
@@ -72,6 +78,7 @@ class _Region:
         self.declared: dict[str, str] = {}  # contexts, by sigil and name
         self.bodies: dict[str, _Region] = {}
         self.owner: Declaration | None = None
+        self.arguments: dict[str, str] = {}  # those of `declared` that its operation's header gives
 
     def find(self, key: str) -> _Region | None:
         region: _Region | None = self
@@ -94,8 +101,11 @@ class _Scanner:
         self.header: list[_Use] = []  # the values of the current operation that are not visible
         self.late: list[tuple[_Region, _Use]] = []  # to be looked up when all is declared
         self.symbol: Declaration | None = None  # that the current operation defines
+        self.list_end = 0  # of the last list of values
         self.results_end = 0
         self.block_end = 0
+        self.closed: _Region | None = None  # the last that was
+        self.closed_at = 0
 
     def scan(self) -> FactsBuilder:
         text, occur = self.text, self.facts.occur
@@ -106,7 +116,7 @@ class _Scanner:
                 self._value(match, start)
                 continue
             if first == "{":
-                self._open(is_region=not group and not _DICTIONARY.match(text, start + 1))
+                self._brace(start, is_region=not group and not _DICTIONARY.match(text, start + 1))
             elif first == "}":
                 self._close(start + 1)
             elif first == "/" and text.startswith(_SPLIT, start) and not self.braces:
@@ -120,7 +130,7 @@ class _Scanner:
                 continue
             occur(match[group], match.start(group), _READ, ATTRIBUTE + match[group - 1])
             if match[group] == "sym_name" and (named := _SYMBOL_NAME.match(text, match.end())):
-                self._generic_symbol(_Use("@", named[1], named[2], named.start(1)))
+                self._define(_Use("@", named[1], named[2], named.start(1)), Kind.VARIABLE, named.start(1))
         while self.braces:
             self._close(len(text))
         self._end_header()
@@ -134,9 +144,9 @@ class _Scanner:
 
     def _value(self, match: re.Match[str], start: int) -> None:
         word, rest, text = match[1], match[2], self.text
-        if start >= self.results_end and text[start - 2 : start] != ", " and text[start - 1] != "(":
-            results = _RESULTS.match(text, match.end())
-            if results and self._starts_line(start):
+        if start >= self.list_end and text[start - 1] != "(" and (results := _RESULTS.match(text, match.end())):
+            self.list_end = results.end()
+            if results[1] and self._starts_line(start):
                 self.results_end = results.end()
                 self._end_header()
         if start < self.results_end:
@@ -157,7 +167,7 @@ class _Scanner:
             self._declare("^", use.word, use.rest, use.offset, _LOCAL)
             if arguments := _BLOCK_ARGUMENTS.match(text, end):
                 self.block_end = arguments.end()
-        elif use.sigil != "^" and self._starts_line(start) and not self.braces and _RESULTS.match(text, end):
+        elif use.sigil != "^" and self._starts_line(start) and not self.braces and _ALIASES.match(text, end):
             self._define(use, Kind.TYPEDEF if use.sigil == "!" else Kind.VARIABLE, start)
             self._end_header()
         elif use.sigil != "#" or not use.word.isdigit():  # `%x#1` picks a result
@@ -169,7 +179,6 @@ class _Scanner:
         line = text.rfind("\n", max(start - _MAX_LEAD, 0), start) + 1
         definer = start - line <= _MAX_LEAD and _DEFINER.fullmatch(text, line, start)
         if definer and not _USER.search(definer[1]):
-            self._end_header()
             operation = definer[1]
             kind = Kind.FUNCTION if "func" in operation else Kind.MODULE if "module" in operation else Kind.VARIABLE
             self._define(use, kind, definer.start(1))
@@ -178,12 +187,8 @@ class _Scanner:
                 use.within = self.late[-1][1]
             self.late.append((self.region, use))
 
-    def _generic_symbol(self, use: _Use) -> None:
-        """`sym_name = "x"`, as an operation in generic form names itself."""
-        self._end_header()
-        self._define(use, Kind.VARIABLE, use.offset)
-
     def _define(self, use: _Use, kind: Kind, start: int) -> None:
+        self._end_header()
         end = self.text.find("\n", use.offset)
         end = end if end >= 0 else len(self.text)
         self.symbol = Declaration(use.word + use.rest, kind, use.offset, start, end, self.region.container, True)
@@ -196,6 +201,22 @@ class _Scanner:
         context = f"{sigil}{self.regions if key in region.declared else region.number}"
         context = region.declared[key] = f"{context} {rest}" if rest else context
         self.facts.occur(word, offset, role, context)
+
+    def _brace(self, offset: int, *, is_region: bool) -> None:
+        if is_region:
+            self._skip_earlier_operations(offset)
+        self._open(is_region=is_region)
+        if is_region and self.closed and _NEXT_REGION.fullmatch(self.text, self.closed_at, offset):
+            self.region.declared |= self.closed.arguments
+
+    def _skip_earlier_operations(self, brace: int) -> None:
+        """Leaves in the header only what belongs to the operation whose region opens."""
+        first = self.symbol or next(iter(self.header), None)
+        if starts := first and [match.start() for match in _OPERATION.finditer(self.text, first.offset, brace)]:
+            current = [use for use in self.header if use.offset > starts[-1]]
+            del self.header[len(self.header) - len(current) :]
+            self._end_header()
+            self.header = current
 
     def _end_header(self) -> None:
         """The current operation has no region."""
@@ -226,7 +247,9 @@ class _Scanner:
             if use.binds:
                 self._declare("%", use.word, use.rest, use.offset, _PARAMETER)
             else:
+                use.heads_region = True
                 self.late.append((self.region, use))
+        self.region.arguments = dict(self.region.declared)
         self.header, self.symbol = [], None
 
     def _close(self, end: int) -> None:
@@ -234,12 +257,16 @@ class _Scanner:
             self._end_header()
             if owner := self.region.owner:
                 self.facts.declare(replace(owner, end=max(end, owner.offset + len(owner.name))), member=False)
-            self.region = self.region.parent
+            self.closed, self.closed_at, self.region = self.region, end, self.region.parent
 
     def _resolve(self, region: _Region, use: _Use) -> None:
         key = f"{use.sigil}{use.word}{use.rest}"
         start = use.within.found if use.within else region
         home = start and start.find(key)
+        if not home and use.heads_region:
+            self.region = region
+            self._declare(use.sigil, use.word, use.rest, use.offset, _PARAMETER)
+            return
         use.found = home and home.bodies.get(key)
         role = Role.CALL if use.found and use.found.owner and use.found.owner.kind is Kind.FUNCTION else Role.READ
         self.facts.occur(use.word, use.offset, role, home.declared[key] if home else use.sigil + UNDECLARED)

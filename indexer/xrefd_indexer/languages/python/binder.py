@@ -18,8 +18,8 @@ from xrefd_indexer.languages.python.evaluator import Evaluator
 from xrefd_indexer.languages.python.lexical import docstring, header
 from xrefd_indexer.languages.python.lookup import Target, Targets, Variable
 from xrefd_indexer.languages.python.memo import TooDeep
-from xrefd_indexer.languages.python.model import PYTHON, Context, Form, Op, ScopeKind, Use, last_name
-from xrefd_indexer.languages.python.program import DEFINING, Name, Program
+from xrefd_indexer.languages.python.model import DEFINING, PYTHON, SHARED, Context, Form, Op, ScopeKind, Use, last_name
+from xrefd_indexer.languages.python.program import Name, Program
 from xrefd_indexer.languages.python.values import (
     ANYTHING,
     Class,
@@ -97,7 +97,7 @@ class PythonBinder(Binder):
     def _symbol(self, evaluator: Evaluator, target: Target) -> Symbol | None:
         if isinstance(target, Variable):
             reaching = evaluator.assignments(target)
-            is_local = self._program.scope(target.place).kind not in (ScopeKind.MODULE, ScopeKind.CLASS)
+            is_local = self._program.scope(target.place).kind not in SHARED
             if not is_local and len(reaching) == len(self._program.own_assignments(target.place, target.name)):
                 reaching = [found for found in reaching if found.form in DEFINING] or reaching[:1]
             sites = [Site(target.place.file, assignment.offset) for assignment in reaching]

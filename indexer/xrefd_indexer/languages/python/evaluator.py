@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from xrefd_indexer.languages.python import generated, library
 from xrefd_indexer.languages.python.lookup import Lookup, Target, Targets, Variable
-from xrefd_indexer.languages.python.model import VERSION, Form, Op, ScopeKind, Trait
+from xrefd_indexer.languages.python.model import DEFINING, VERSION, Form, Op, ScopeKind, Trait
 from xrefd_indexer.languages.python.values import (
     ANYTHING,
     EXTERNAL,
@@ -108,7 +108,7 @@ class Evaluator(Lookup):
             return values
         # An annotation holds for every assignment, and a decorator applied by hand leaves a function what it was.
         for assignment in self.program.own_assignments(place, target.name):
-            if assignment.value.endswith(Op.INSTANCE) or assignment.form in (Form.FUNCTION, Form.CLASS):
+            if assignment.value.endswith(Op.INSTANCE) or assignment.form in DEFINING:
                 return union([tuple(v for v in values if v != Unknown()), self.evaluate(place, assignment.value)])
         return values
 

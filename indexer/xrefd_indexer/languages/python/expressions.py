@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -16,6 +17,7 @@ from xrefd_indexer.text import as_ascii
 
 READ, WRITE, CALL, BASE = Role.READ.value, Role.WRITE.value, Role.CALL.value, Role.BASE.value
 UNKNOWN = Op.UNKNOWN
+_NUMBERS = re.compile(r"[][(),\s\d.+-]*+")  # a display with no name in it, which need not be walked
 _MAX_LENGTH = 600  # of an expression that is kept
 _MAX_ITEMS = 6  # of a display that say what it holds
 
@@ -28,6 +30,7 @@ IDENTIFIER, ATTRIBUTE, STRING, INTEGER = kind("identifier"), kind("attribute"), 
 KEYWORD_ARGUMENT = kind("keyword_argument")
 _ARGUMENTS, _PAIR, _SLICE = kind("argument_list"), kind("pair"), kind("slice")
 _FOR, _INTERPOLATION, _TYPE_ARGUMENTS = kind("for_in_clause"), kind("interpolation"), kind("type_parameter")
+_STATEMENT = kind("expression_statement")
 EXTRAS = kinds("comment line_continuation")
 _LEAVES = dict.fromkeys(kinds("integer float true false ellipsis") | EXTRAS, Op.LITERAL) | {kind("none"): Op.NONE}
 _SEQUENCES = kinds("pattern_list tuple_pattern list_pattern tuple list expression_list")
@@ -104,7 +107,11 @@ class ExpressionWalker(Recorder):
     def children(self, node: Node, role: str = READ) -> str:
         visit = self.visit
         for child in node.named_children:
-            visit(child)
+            if child.kind_id == _STATEMENT:  # the commonest wrapper, spared a visit of its own
+                for expression in child.named_children:
+                    visit(expression)
+            else:
+                visit(child)
         return UNKNOWN
 
     def annotation(self, node: Node) -> str:
@@ -216,6 +223,8 @@ class ExpressionWalker(Recorder):
         return either(values[::2])
 
     def _items(self, node: Node) -> list[str]:
+        if _NUMBERS.fullmatch(self.text, node.start_byte, node.end_byte):
+            return [Op.LITERAL] * node.named_child_count
         visit = self.visit
         return [visit(child) for child in node.named_children if child.kind_id not in EXTRAS]
 
@@ -307,4 +316,6 @@ class ExpressionWalker(Recorder):
 
 def _any_of(items: list[str]) -> str:
     distinct = list(dict.fromkeys(items))
+    if len(distinct) == 1:
+        return distinct[0]
     return either(distinct if len(distinct) <= _MAX_ITEMS else [*distinct[:_MAX_ITEMS], UNKNOWN])

@@ -101,6 +101,10 @@ class ScopeKind:
     TYPE_PARAMETERS: Final = "t"
 
 
+DEFINING = frozenset({Form.FUNCTION, Form.CLASS})
+SHARED = frozenset({ScopeKind.MODULE, ScopeKind.CLASS})  # their names can be reached from other files
+
+
 class Trait:
     """What a function's decorators and body make of it."""
 
@@ -114,7 +118,7 @@ class Assignment(Struct, array_like=True, gc=False):
     value: str
 
 
-class Scope(Struct, array_like=True, omit_defaults=True, gc=False):
+class Scope(Struct, array_like=True, gc=False):
     kind: str
     parent: int
     name: str

@@ -10,13 +10,12 @@ import msgspec
 
 from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.python.memo import Shared
-from xrefd_indexer.languages.python.model import PYTHON, Assignment, Form, Scope, ScopeKind
+from xrefd_indexer.languages.python.model import DEFINING, PYTHON, SHARED, Assignment, Form, Scope, ScopeKind
 from xrefd_indexer.languages.python.modules import Modules, stem_of
 from xrefd_indexer.languages.python.values import Module, Place
 from xrefd_indexer.model import Kind, Site, Symbol
 
 _decode = msgspec.json.Decoder(Scope).decode
-DEFINING = (Form.FUNCTION, Form.CLASS)
 
 
 class Name(Symbol):
@@ -76,7 +75,7 @@ class Program:
         assignments = self.own_assignments(place, name)
         first = next((found for found in assignments if found.form in DEFINING), assignments[0])
         scope = self.scope(place)
-        shared = all(outer.kind in (ScopeKind.MODULE, ScopeKind.CLASS) for _, outer in self.outward(place))
+        shared = all(outer.kind in SHARED for _, outer in self.outward(place))
         key = PYTHON, (stem_of(self.index.path(place.file)), self.qualified(place)) if shared else place, name
         kind = scope.kind_of(name, (assignments[0] if scope.kind == ScopeKind.FUNCTION else first).form)
         symbol = Name(key, PYTHON, name, kind, self.full_name(place), Site(place.file, first.offset))

@@ -7,10 +7,22 @@ from collections.abc import Iterable
 import msgspec
 
 from xrefd_indexer.facts import FactsBuilder
-from xrefd_indexer.languages.python.model import EVERY_ASSIGNMENT, VERSION, Assignment, Form, Op, Scope, ScopeKind
+from xrefd_indexer.languages.python.model import (
+    DEFINING,
+    EVERY_ASSIGNMENT,
+    SHARED,
+    VERSION,
+    Assignment,
+    Form,
+    Op,
+    Scope,
+    ScopeKind,
+)
 from xrefd_indexer.model import Declaration, Role
 
 _MAX_REACHING = 8
+_FIRST = VERSION + "0"
+_WRITE, _LOCAL, _PARAMETER = Role.WRITE.value, Role.LOCAL.value, Role.PARAMETER.value
 _encode = msgspec.json.Encoder().encode
 Versions = dict[str, str]
 
@@ -30,6 +42,7 @@ class Frame:
         self.prefix = str(number)
         self.scope = scope
         self.parent = parent
+        self.shared = scope.kind in SHARED
         self.qualified: str = ".".join(filter(None, (parent.qualified, scope.name))) if parent else ""
         self.live: Versions = {}
         self.replaced: Versions = {}  # what `live` held before the current branch, for the names that it changed
@@ -104,15 +117,11 @@ class Recorder:
             self.assign_in(frame.owners[name], name, Assignment(offset, form, value), frame.prefix)
             return
         version = self.introduce(name, offset, form, value)
-        if form in (Form.FUNCTION, Form.CLASS):
-            role = self._declare(frame, name, offset, form, extent)
-        elif version != VERSION + "0":
-            role = Role.WRITE
-        elif frame.scope.kind in (ScopeKind.MODULE, ScopeKind.CLASS):
-            role = self._declare(frame, name, offset, form, extent)
+        if form in DEFINING or (version == _FIRST and frame.shared):
+            role = self._declare(frame, name, offset, form, extent).value
         else:
-            role = Role.LOCAL if form == Form.VARIABLE else Role.PARAMETER
-        self.occur(name, offset, role.value, frame.prefix + version)
+            role = _WRITE if version != _FIRST else _LOCAL if form == Form.VARIABLE else _PARAMETER
+        self.occur(name, offset, role, frame.prefix + version)
 
     def introduce(self, name: str, offset: int, form: str, value: str) -> str:
         """The same without the occurrence. Returns the name's new version."""
@@ -147,7 +156,7 @@ class Recorder:
                 owner.scope.names.setdefault(name, []).append(assignment)
             self.occur(name, assignment.offset, role.value, distant.context)
         for frame in self.frames:
-            line, shared = _encode(frame.scope).decode(), frame.scope.kind in (ScopeKind.MODULE, ScopeKind.CLASS)
+            line, shared = _encode(frame.scope).decode(), frame.shared
             self.facts.scopes.append(line if shared else "")
             self.facts.notes.append("" if shared else line)
         return self.facts

@@ -80,6 +80,7 @@ class _StatementWalker(ExpressionWalker):
         exports = self.frames[0].live.get("__all__")
         if not self._exports_are_plain or (exports and re.search(r"^__all__\.", self.text, re.MULTILINE)):
             self.frames[0].scope.exports = None
+        self.handlers.clear()  # they refer back to the walker, which would wait for the cycle collector
         return super().finish()
 
     # Assignments

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import keyword
 import re
-from bisect import bisect_left
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser, Range
@@ -40,15 +39,12 @@ def parse(source: bytes) -> Node:
     root = parser.parse(source).root_node
     if not root.has_error:
         return root
-    text, repaired, errors = source.decode(), bytearray(source), _errors(root)
-    ends = [error.stop for error in errors]
+    text, repaired = source.decode(), bytearray(source)
     for line in logical_lines(text):
         start = line.start + indentation(text, line.start)
-        nearest = bisect_left(ends, start)
-        if nearest < len(errors) and errors[nearest].start <= line.stop:
-            statement = text[start : line.stop]
-            if not _parses_alone(parser, statement):
-                repaired[start : line.stop] = _stand_in(statement).encode()
+        statement = text[start : line.stop]
+        if statement[:1] not in ("", "#") and not _parses_alone(parser, statement):
+            repaired[start : line.stop] = _stand_in(statement).encode()
     return parser.parse(bytes(repaired)).root_node
 
 
@@ -56,18 +52,6 @@ def parse_span(source: bytes, start: int, end: int) -> Node:
     """The tree of a part of the source, at the offsets of the whole."""
     span = Range((0, start), (0, end), start, end)
     return Parser(_GRAMMAR, included_ranges=[span]).parse(source).root_node
-
-
-def _errors(root: Node) -> list[range]:
-    found, pending = [], [root]
-    while pending:
-        node = pending.pop()
-        broken = [child for child in node.children if child.has_error]
-        if node.is_error or not broken:
-            found.append(range(node.start_byte, node.end_byte))
-        else:
-            pending += reversed(broken)
-    return found
 
 
 def _parses_alone(parser: Parser, statement: str) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import msgspec
 
 from xrefd_indexer.languages.base import Files, Index, Trace
@@ -42,6 +40,7 @@ class TableGenBinder(DeclarationBinder):
     def __init__(self, index: Index) -> None:
         super().__init__(index)
         self._outlines: dict[int, _Outline] = {}
+        self._besides: dict[int, list[int]] = {}
         self._globals: dict[tuple[int, str, bool], Binding] = {}
 
     def bind(self, file: int, occurrence: Occurrence, trace: Trace | None = None) -> Binding:
@@ -89,10 +88,10 @@ class TableGenBinder(DeclarationBinder):
 
     def _find_global(self, file: int, name: str, is_class: bool) -> Binding:
         """Among the included files; or else, as a fragment sees what its includer does, in those that include it."""
-        for files in (self.visible(file), self._beside(file)):
+        for files in (self.visible, self._beside):
             candidates = [
                 self.symbol(other, declaration)
-                for other in files
+                for other in files(file)
                 for declaration in self._outline(other).globals.get(name, ())
                 if not declaration.container
             ]
@@ -101,17 +100,18 @@ class TableGenBinder(DeclarationBinder):
                 return Binding((best,))
         return self._instantiated(file, name) if not is_class else OUTSIDE
 
-    def _beside(self, file: int) -> Iterator[int]:
+    def _beside(self, file: int) -> list[int]:
         """What the files that include a file see."""
-        seen = {file}
-        pending = [file]
-        for current in pending:
-            stem = WORD.findall(self.index.path(current).rpartition("/")[2])[0]
-            for other in self.index.mentioning(stem, self.index.files(TABLEGEN)):
-                if other not in seen and any(target == current for _, target in self.included(other)):
-                    seen.add(other)
-                    pending.append(other)
-        yield from dict.fromkeys(visible for includer in pending[1:] for visible in self.visible(includer))
+        if (found := self._besides.get(file)) is None:
+            includers = [file]
+            for current in includers:
+                for word in WORD.findall(self.index.path(current).rpartition("/")[2])[:1]:
+                    for other in self.index.mentioning(word, self.index.files(TABLEGEN)):
+                        if other not in includers and any(target == current for _, target in self.included(other)):
+                            includers.append(other)
+            seen = (visible for includer in includers[1:] for visible in self.visible(includer))
+            found = self._besides[file] = list(dict.fromkeys(seen))
+        return found
 
     def _instantiated(self, file: int, name: str) -> Binding:
         """A record that `defm` makes, by putting its own name before that of a def of its multiclass."""
