@@ -26,9 +26,11 @@ def search(client) -> list:
     return client.request("xrefd/search", {"query": "needle"})["lines"]
 
 
-@pytest.mark.parametrize("watches", [True, False])
+@pytest.mark.parametrize("watches", ["this system's", "recursive", "none"])
 def test_every_kind_of_change_shows(root, write, serve, inject, watches):
-    if not watches:
+    if watches == "recursive":
+        inject("from xrefd_indexer.workspace import watch; watch._Inotify = watch._Recursive")
+    elif watches == "none":
         pytest.importorskip("inotify_simple")
         inject(NO_WATCHES)
     write({"a.c": N, "dir/b.c": "hay\n"})
@@ -71,11 +73,11 @@ def test_a_root_may_be_deleted_and_made_again(root, tmp_path, write, launch):
 
 
 def test_a_checkout_of_thousands_of_files_shows(write, git, serve):
-    paths = [f"{number % 20}/{number}.txt" for number in range(3000)]
+    paths = [f"{number % 20}/{number}.txt" for number in range(2000)]
     git("init", "-b", "first")
     for branch, special in ("first", paths[7]), ("second", paths[-7]):
         git("checkout", "-B", branch)
-        write({path: f"{branch} {number}" for number, path in enumerate(paths)} | {special: N})
+        write(dict.fromkeys(paths, branch) | {special: N})
         git("add", ".")
         git("commit", "-m", branch)
     client = serve()

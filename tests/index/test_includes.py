@@ -94,7 +94,7 @@ def test_closures_and_dependents_equal_plain_reachability_before_and_after_edits
             assert list(graph.includers(file)) == [other for other in edges if other != file and file in edges[other]]
         edited = rng.randrange(len(paths))
         edges[edited] = rng.sample(range(len(paths)), rng.randrange(3))
-        graph = graph.after_edits(includes(), BitMap([edited]))
+        graph = graph.after_edits(Resolver(ids), includes(), BitMap([edited]))
 
 
 def test_a_chain_may_be_deeper_than_the_interpreter_s_stack():

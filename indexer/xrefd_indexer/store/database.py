@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec import Struct
 from xrefd_indexer.errors import XrefdError
 
 FORMAT = 1  # of the schema and of the words; a change to an extractor needs no new one
+_DRAFT = "new.db"
 _WAIT_SECONDS = 3600  # for the one writer's turn
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT}
 _CAUSES = {
@@ -174,9 +176,9 @@ class Database:
         import sqlite_utils
 
         with self._on_disk():
-            for leftover in self.folder.glob("new.db*"):
+            for leftover in self.folder.glob(f"{_DRAFT}*"):
                 leftover.unlink()
-            (draft := self.folder / "new.db").touch(0o600)
+            (draft := self.folder / _DRAFT).touch(0o600)
             db = sqlite_utils.Database(draft, execute_plugins=False)
             try:
                 db.executescript("PRAGMA synchronous=OFF; PRAGMA auto_vacuum=INCREMENTAL")
@@ -212,13 +214,19 @@ class Database:
         except OSError as error:
             raise self._unwritable((error.strerror or str(error)).lower()) from error
         except sqlite3.DatabaseError as error:
+            time.sleep(0.1)
+            if not (self.folder / _DRAFT).exists():
+                raise StoreChanged from error
             raise self._unwritable(_CAUSES.get(error.sqlite_errorcode & 0xFF, str(error))) from error
 
     def _meaning(self, error: Exception) -> Exception:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        damaged = code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ
+        if not damaged:
+            time.sleep(0.1)  # someone may be halfway through deleting the folder
         if self.replaced():
             return StoreChanged()
-        if code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ:
+        if damaged:
             return Damaged(str(error))
         return self._unwritable(_CAUSES.get(code & 0xFF, str(error)))
 

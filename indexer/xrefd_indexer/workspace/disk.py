@@ -7,7 +7,6 @@ import threading
 import time
 from array import array
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,18 +19,28 @@ from xrefd_indexer.settings import Settings
 from xrefd_indexer.store import Damaged, Stamp, Store, StoreChanged, cache_folder
 from xrefd_indexer.workspace import manifest, sources
 from xrefd_indexer.workspace.column import Column
+from xrefd_indexer.workspace.head_start import HeadStart
 from xrefd_indexer.workspace.jobs import WITH_DIRECTIVES
 from xrefd_indexer.workspace.layout import Paths, Surroundings
 from xrefd_indexer.workspace.manifest import Hints, Stored
 from xrefd_indexer.workspace.pool import Pool
 from xrefd_indexer.workspace.snapshot import Sections, Services, Snapshot
 from xrefd_indexer.workspace.tasks import Job, Outcome
-from xrefd_indexer.workspace.tree import Changes, Tree, Walker, compare, holds, link_targets, signature_in, split
+from xrefd_indexer.workspace.tree import (
+    Changes,
+    Listing,
+    Tree,
+    Walker,
+    compare,
+    holds,
+    link_targets,
+    signature_in,
+    split,
+)
 from xrefd_indexer.workspace.watch import Events, Watcher
 
 _UNWATCHED_SECONDS = 0.5  # for which a walk is trusted when changes cannot be heard
 _UNSAVED_SECONDS = 60.0
-_FOLDERS_WORTH_A_WORKER = 100
 
 
 class Disk:
@@ -53,7 +62,6 @@ class Disk:
         self._revision = 0
         self._distrusted: set[str] = set()
         self._walked = 0.0  # when the last walk ended; 0 if the next look must be a walk
-        self._folders_seen = 0
         self._doubtful = False
         self._saved = time.monotonic()
         self._on_wrong_settings: Callable[[str], None] | None = None
@@ -80,7 +88,7 @@ class Disk:
                     tree = None if events.everything else self._revisit(self._snapshot.tree, events)
                     if tree is None:
                         tree, walked = self._walk(self._snapshot.tree), time.monotonic()
-                    self._snapshot = self._advance(self._snapshot, tree, compare(self._snapshot.tree, tree))
+                    self._snapshot = self._advance(self._snapshot, tree, compare(self._snapshot.tree, tree), {})
             self._walked = walked
             return self._snapshot
 
@@ -152,28 +160,18 @@ class Disk:
         self._revision, blob = self.store.manifest(self.root) if stamp else (0, None)
         stored = Stored(blob, stamp or Stamp())
         self._hints = stored.manifest.hints
+        head_start = HeadStart(self.pool, self.root)
         if not stored.paths:
             self.pool.start(1)
-            self._folders_seen = 1
-        tree = self._walk(stored.manifest.tree)
-        self._folders_seen = 0
-        changes = compare(stored.manifest.tree, tree)
-        self.paths.add(stored.paths + changes.added)
-        snapshot = stored.snapshot(self._services, self.paths)
-        self._distrusted.update(p for p, why in stored.manifest.skipped.items() if why.startswith(sources.UNREADABLE))
-        if stamp:
-            return self._advance(self._on_store(snapshot, stamp), tree, changes)
-        maker = threading.Thread(target=self._make_store, daemon=True)
-        maker.start()
         try:
-            snapshot = self._advance(snapshot, tree, changes)
+            tree = self._walk(stored.manifest.tree, None if stored.paths else head_start.found)
+            changes = compare(stored.manifest.tree, tree)
+            self.paths.add(stored.paths + changes.added)
+            snapshot = self._on_store(stored.snapshot(self._services, self.paths), stamp or self._open())
         finally:
-            maker.join()
-        return self._on_store(snapshot, self._open())
-
-    def _make_store(self) -> None:
-        with suppress(StoreChanged, XrefdError):  # it is opened again afterwards
-            self.store.open()
+            surveyed = head_start.finish()
+        self._distrusted.update(p for p, why in stored.manifest.skipped.items() if why.startswith(sources.UNREADABLE))
+        return self._advance(snapshot, tree, changes, surveyed)
 
     def _open(self) -> Stamp:
         stamp = self.store.open()
@@ -207,15 +205,11 @@ class Disk:
 
     def _watch(self, folder: str) -> None:
         self.watcher.watch(folder)
-        if self._folders_seen:
-            self._folders_seen += 1
-            if self._folders_seen % _FOLDERS_WORTH_A_WORKER == 0:
-                self.pool.start(1 + self._folders_seen // _FOLDERS_WORTH_A_WORKER)
 
     def _watch_file(self, path: str) -> None:
         self.watcher.watch_file(path)
 
-    def _walk(self, old: Tree) -> Tree:
+    def _walk(self, old: Tree, found: Callable[[str, Listing], None] | None = None) -> Tree:
         root = Path(self.root)
         self.watcher.restart()
         self.watcher.watch(self.root)
@@ -232,7 +226,7 @@ class Disk:
             texts = [sources.read(os.path.realpath(path)).text for path in commands]
             folders = [folder for text in texts if text for folder in settings.include_hints(root, text)]
             self._hints, self.unsaved = Hints(signatures, tuple(folders)), True
-        return self._walker.walk(old, self._settings)
+        return self._walker.walk(old, self._settings, found)
 
     def _revisit(self, old: Tree, events: Events) -> Tree | None:
         folders = set()
@@ -244,20 +238,23 @@ class Disk:
                 folders.add(folder)
         return self._walker.revisit(old, folders)
 
-    def _advance(self, old: Snapshot, tree: Tree, changes: Changes) -> Snapshot:
-        """The snapshot of a newer tree, which is the old one if no text and no setting has changed."""
+    def _advance(self, old: Snapshot, tree: Tree, changes: Changes, ready: dict[str, Outcome]) -> Snapshot:
+        """The snapshot of a newer tree: the old one, if no text or setting has changed. `ready` is surveyed already."""
         self.paths.add(changes.added)
         ids, names = self.paths.ids, self.paths.names
         distrusted = [self._distrusted.pop() for _ in range(len(self._distrusted))]
         suspects = [ids[path] for path in {*changes.modified, *distrusted} if signature_in(tree, path) is not None]
         added, removed = [ids[path] for path in changes.added], [ids[path] for path in changes.removed]
 
+        surveyed: dict[int, Outcome] = {}
         jobs = {file: Job(file, names[file], old.layout.language(file)) for file in suspects}
         for file, path in zip(added, changes.added, strict=True):
+            if early := ready.get(path):
+                early.file, surveyed[file] = file, early
+                continue
             language = language_of(path)
             if language in WITH_DIRECTIVES or file in jobs or signature_in(tree, path) == sources.RACY:
                 jobs[file] = Job(file, path, language)
-        surveyed = {}
         for outcome in old.survey(jobs.values()):
             if old.layout.has(outcome.file) and old.digests[outcome.file] == outcome.digest:
                 old.note(outcome)
@@ -288,8 +285,10 @@ class Disk:
         new = Snapshot(
             self._services, old.stamp, tree, layout, digests, old.skipped.copy(), contents, facts, old.sections
         )
-        for file in outdated:
-            new.note(adopted.get(file) or surveyed.get(file) or Outcome(file))
+        for file in removed:
+            new.note(Outcome(file))
+        for outcome in (surveyed | adopted).values():
+            new.note(outcome)
         return new
 
 

@@ -102,9 +102,12 @@ class Layout:
     def _resolver(self) -> Resolver:
         from xrefd_indexer.languages.cpp.includes import Resolver
 
+        return Resolver(self._spellable(), self.surroundings.include_roots)
+
+    def _spellable(self) -> dict[str, int]:
         names = self.paths.names
         files = {names[file]: file for file in self.files()}
-        return Resolver(files | _aliases(files, self.surroundings.links), self.surroundings.include_roots)
+        return files | _aliases(files, self.surroundings.links) if self.surroundings.links else files
 
     def derive(
         self,
@@ -132,9 +135,9 @@ class Layout:
             return self
 
         draft = Layout(self.paths, bytes(codes), self.includes, self.defines, surroundings)
-        if not moved:
-            draft._resolver = self._resolver
-        if moved or edit.may_include_text(draft._resolver):
+        rebound = self._hand_on_resolver(draft, moved)
+        text_moved = any(language_of(names[file]) == TEXT for file in (*added, *removed)) or surroundings.links
+        if rebound is None or (rebound and text_moved) or edit.may_include_text(draft):
             edit.adopt(draft, survey_as_cpp)
         includes = Packed(_updated(self.includes, edit.includes)) if edit.includes else self.includes
         defines = Defines(_updated(self.defines, edit.defines)) if edit.defines else self.defines
@@ -143,10 +146,26 @@ class Layout:
             layout._resolver = draft._resolver
         if layout.codes == self.codes:
             layout._files = self._files
-        if not moved and "graph" in vars(self):
-            edited = BitMap(self.paths.ids[path] for path in edit.includes)
-            layout.graph = self.graph.after_edits(includes.mapping, edited) if edited else self.graph
+        if rebound is not None and "graph" in vars(self):
+            edited = BitMap(self.paths.ids[path] for path in (*edit.includes, *rebound))
+            same = not moved and not edited
+            layout.graph = self.graph if same else self.graph.after_edits(layout._resolver, includes.mapping, edited)
         return layout
+
+    def _hand_on_resolver(self, draft: Layout, moved: bool) -> set[str] | None:
+        """Returns the paths whose includes may now mean other files, or None if any may."""
+        if not moved:
+            if "_resolver" in vars(self):
+                draft._resolver = self._resolver
+            return set()
+        if draft.surroundings != self.surroundings or "_resolver" not in vars(self):
+            return None
+        from xrefd_indexer.languages.cpp.includes import mentioning_stems
+
+        if (handed := self._resolver.after_moves(draft._spellable())) is None:
+            return None
+        draft._resolver, stems = handed
+        return mentioning_stems(self.includes.mapping, stems)
 
 
 class _Edit:
@@ -166,11 +185,11 @@ class _Edit:
         if not path.lower().endswith(_SOURCE_SUFFIXES):
             _note(self.defines, self._base.defines, path, outcome.defines)
 
-    def may_include_text(self, resolver: Resolver) -> bool:
+    def may_include_text(self, draft: Layout) -> bool:
         """Whether an include that came or went could mean a file of no language."""
         before = self._base.includes.mapping
         return any(
-            _text_spellings(set(lines.split("\n")) ^ set(before.get(path, "").split("\n")), resolver)
+            _text_spellings(set(lines.split("\n")) ^ set(before.get(path, "").split("\n")), draft._resolver)
             for path, lines in self.includes.items()
         )
 

@@ -94,13 +94,19 @@ class Pool:
                 self._workers += 1
                 threading.Thread(target=self._drive, name="xrefd-worker", daemon=True).start()
 
-    def run(self, work: Work, tick: Callable[[], None] = checkpoint) -> None:
-        """Wait until the work is done, calling `tick` now and then. Several threads' work is taken in turns."""
+    def submit(self, work: Work, more: Iterable[int] = ()) -> None:
+        """Begin some work, or add files to it. `run` must follow."""
         with self._changed:
-            self._works.appendleft(work)
+            work.waiting.extend(more)
+            if work not in self._works:
+                self._works.appendleft(work)
             self._idle.clear()
             self.start(self._busy + 1 + len(work.waiting) // _JOBS_WORTH_A_WORKER)
             self._changed.notify_all()
+
+    def run(self, work: Work, tick: Callable[[], None] = checkpoint) -> None:
+        """Wait until the work is done, calling `tick` now and then. Several threads' work is taken in turns."""
+        self.submit(work)
         try:
             while not self._wait_for(work):
                 tick()

@@ -91,7 +91,7 @@ class Walker:
         self._watch_file = watch_file
         self._inherited: dict[str, Rules] = {}
 
-    def walk(self, old: Tree, settings: Settings) -> Tree:
+    def walk(self, old: Tree, settings: Settings, found: Callable[[str, Listing], None] | None = None) -> Tree:
         tree: Tree = {}
         self._inherited = {}
         pending = [(folder, Rules.above(self._absolute(folder), ())) for folder in settings.outside_roots if folder]
@@ -108,6 +108,8 @@ class Walker:
             self._watch(absolute)
             self._inherited[folder] = inherited
             tree[folder], rules = self._visit(folder, old.get(folder))
+            if found:
+                found(folder, tree[folder])
             if (repository := rules.repository) and repository not in repositories:
                 repositories.add(repository)
                 self._watch_file(f"{repository.folder}/index")

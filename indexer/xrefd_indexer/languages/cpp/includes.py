@@ -25,6 +25,8 @@ _STANDARD = re.compile(
 _GENERATED_FROM_PROTO = re.compile(r"(?:\.grpc)?\.(?:pb|proto)\.h$")
 _INCLUDE_FOLDER = re.compile(r"(?:^|(?<=/))(?:include|inc)/$")
 _SEARCHES_WORTH_A_TABLE = 30  # finding the includers of so many files costs a fraction of finding those of all
+_FEW_MOVES = 30
+_FEW_EDITS = 200
 _MACHINE = platform.machine().lower()
 _HOST = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm64"}.get(_MACHINE, _MACHINE)  # as folders are named
 
@@ -55,11 +57,24 @@ class Resolver:
     def may_resolve(self, spelling: str) -> bool:
         return posixpath.basename(spelling[1:].replace("\\", "/")) in self._by_basename
 
+    def after_moves(self, files: Mapping[str, int]) -> tuple[Resolver, set[str]] | None:
+        """The resolver once a few paths have come or gone, and their stems. None if it is best to start afresh."""
+        moved = self._files.keys() ^ files.keys()
+        if len(moved) > _FEW_MOVES or any(f"{_HOST}/" in path for path in moved):
+            return None
+        resolver, stems = Resolver({}, self._roots), set(map(_stem, moved))
+        resolver._files, resolver._by_basename = files, self._by_basename.copy()
+        for path in moved:
+            namesakes = {path}.symmetric_difference(resolver._by_basename.pop(posixpath.basename(path), ()))
+            if namesakes:
+                resolver._by_basename[posixpath.basename(path)] = sorted(namesakes)
+        resolver._anywhere = self._anywhere.copy()
+        for spelling in [spelling for stem in stems for spelling in resolver._anywhere if stem in spelling]:
+            resolver._anywhere.pop(spelling, None)
+        return resolver, stems
+
     def stems(self, file: int) -> set[str]:
-        """Any spelling that means a file holds one of these."""
-        return {
-            posixpath.basename(path).removesuffix("proto") for path, target in self._files.items() if target == file
-        }
+        return {_stem(path) for path, target in self._files.items() if target == file}
 
     def resolve_all(self, includer: str, spellings: list[str]) -> list[int | None]:
         known = self._anywhere
@@ -137,6 +152,16 @@ class Resolver:
         return None
 
 
+def mentioning_stems(includes: Mapping[str, str], stems: Iterable[str]) -> set[str]:
+    """The paths whose includes could mean a file with one of some stems."""
+    return {path for stem in stems for path, lines in includes.items() if stem in lines}
+
+
+def _stem(path: str) -> str:
+    """Any spelling that means the path holds this."""
+    return posixpath.basename(path).removesuffix("proto")
+
+
 def _top(path: str) -> str:
     return path[: path.find("/") + 1]
 
@@ -175,13 +200,13 @@ class IncludeGraph:
         self._dependents: dict[int, FrozenBitMap] = {}
         self._searches = 0
 
-    def after_edits(self, includes: Mapping[str, str], edited: AbstractBitMap) -> IncludeGraph:
-        """The graph of the same paths once some files' includes have changed. It keeps what still holds."""
-        graph = IncludeGraph(self._resolver, includes, self._paths, self._file)
+    def after_edits(self, resolver: Resolver, includes: Mapping[str, str], edited: AbstractBitMap) -> IncludeGraph:
+        """The graph once some files' includes, or what those mean, have changed. It keeps what still holds."""
+        graph = IncludeGraph(resolver, includes, self._paths, self._file)
         graph._direct = self._direct.copy()
         for file in edited:
             graph._direct.pop(file, None)
-        if "_includers" in vars(self):
+        if "_includers" in vars(self) and len(edited) <= _FEW_EDITS:
             graph._includers = self._includers.copy()
             for file in edited:
                 for target in set(self.direct(file)).symmetric_difference(graph.direct(file)):
@@ -218,8 +243,7 @@ class IncludeGraph:
         if "_includers" in vars(self) or self._searches >= _SEARCHES_WORTH_A_TABLE:
             return self._includers.get(file, ())
         self._searches += 1
-        stems = self._resolver.stems(file)
-        likely = {self._file(path) for stem in stems for path, lines in self._includes.items() if stem in lines}
+        likely = map(self._file, mentioning_stems(self._includes, self._resolver.stems(file)))
         return [includer for includer in sorted(likely) if file in self.direct(includer)]
 
     def dependents(self, file: int) -> FrozenBitMap:
