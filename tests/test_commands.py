@@ -67,6 +67,31 @@ def test_refs_of_a_name_are_grouped_by_symbol(marks, xrefd):
     assert "== member mem::Backward::depth\nlib/\n  pool.cc\n" in xrefd("refs", "depth").stdout
 
 
+def test_among_many_namesakes_each_place_comes_once(root, xrefd):
+    for number in range(25):
+        (root / f"m{number}.py").write_text("def go(): ...\n")
+    (root / "use.py").write_text("from m7 import go as run\nrun()\ndef f(thing): thing.go()\n")
+    rows = [(row["symbol"], row["path"], row["line"], row["possible"]) for row in xrefd.rows("refs", "go")]
+    assert len({symbol for symbol, *_ in rows}) == 26
+    assert {row[1:3] for row in rows if row[0] == "function m7.go"} == {("m7.py", 1), ("use.py", 1), ("use.py", 2)}
+    assert [row for row in rows if row[1:3] == ("use.py", 3)] == [("", "use.py", 3, True)]
+
+
+def test_a_proto_field_is_used_from_other_languages(root, xrefd):
+    fixture = """
+        --- job.proto
+        message Job { int32 $1!size = 1; }
+        --- a.cc
+        #include "job.pb.h"
+        void F(Job job) { job.$1set_size(1); }
+        --- a.py
+        import job_pb2
+        print(job_pb2.Job().$1size)
+    """
+    marks = lay_out(root, fixture)
+    assert xrefd.places("refs", "Job.size") == xrefd.places("refs", "set_size") == sorted(marks[1])
+
+
 def test_a_name_can_be_qualified(marks, xrefd):
     for name in "Backward::depth", "mem::Backward::depth", "::mem::Backward::depth", "Backward.depth":
         assert xrefd.places("refs", name) == sorted(marks[2])

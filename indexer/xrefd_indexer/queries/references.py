@@ -10,12 +10,15 @@ from itertools import chain
 from pyroaring import BitMap
 
 from xrefd_indexer.cancellation import checkpoint
-from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages import CPP, LANGUAGES, TEXT
 from xrefd_indexer.languages.base import Files, Index
-from xrefd_indexer.model import DECLARING, Reference, Role, Symbol
+from xrefd_indexer.model import DECLARING, UNKNOWN, Kind, Reference, Role, Symbol
 from xrefd_indexer.queries.cursor import Cursor
+from xrefd_indexer.queries.names import Name, symbols_meant
 
-_ALSO_USED_FROM = {"proto": (CPP,)}  # the languages whose `foreign_references` know another's symbols
+# For a language, the others whose `foreign_references` know its symbols. No other binder need be imported to ask.
+_ALSO_USED_FROM = {"proto": (CPP, "python"), "tablegen": ("mlir",)}
+_FEW = 20  # namesakes that are each worth a search of their own
 _TELLING = {role: 3 if role in DECLARING else {Role.WRITE: 2, Role.READ: 0}.get(role, 1) for role in Role}
 
 
@@ -36,8 +39,34 @@ def highlights(cursor: Cursor) -> list[Reference]:
     return references(cursor, BitMap([cursor.file]))
 
 
-def references_to(index: Index, symbol: Symbol, within: Files) -> list[Reference]:
-    return _ordered(index, _of(index, symbol, within))
+def references_by_symbol(index: Index, name: Name, within: Files) -> dict[Symbol | None, list[Reference]]:
+    """The references of each symbol that has a name.
+
+    Among many namesakes, a search for each would read the same files over and over. So their occurrences are sorted by
+    what they are bound to, and those that could be any of them come once, under None.
+    """
+    symbols = symbols_meant(index, name)
+    if len(symbols) <= _FEW or name.qualified:
+        return {symbol: _ordered(index, _of(index, symbol, within)) for symbol in symbols}
+    groups: dict[Symbol | None, list[Reference]] = {symbol: [] for symbol in symbols}
+    unknown: list[Reference] = []
+    others = BitMap(within)  # where it can occur only under another name
+    for language in LANGUAGES.keys() - {TEXT}:
+        if files := index.mentioning(name.last, within & index.files(language)):
+            others -= files
+            for file, occurrence, binding in index.binder(language).bound(name.last, files):
+                reference = Reference(file, occurrence.offset, occurrence.role, binding.certain)
+                for symbol in binding.symbols:
+                    groups.setdefault(symbol, []).append(reference)
+                if binding == UNKNOWN:
+                    unknown.append(reference)
+    for symbol in symbols:
+        if symbol.language in _ALSO_USED_FROM:
+            groups[symbol] += _of(index, symbol, within)
+        elif symbol.kind not in (Kind.LOCAL, Kind.PARAMETER):
+            homes = BitMap([symbol.site.file, *(reference.file for reference in groups[symbol])]) & within
+            groups[symbol] += (reference for reference in _of(index, symbol, others | homes) if reference.certain)
+    return {symbol: _ordered(index, found) for symbol, found in (groups | {None: unknown}).items()}
 
 
 def whole_word(word: str) -> str:

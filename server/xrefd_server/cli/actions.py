@@ -20,7 +20,7 @@ from xrefd_indexer.queries.explain import explain
 from xrefd_indexer.queries.filters import FileFilter
 from xrefd_indexer.queries.names import qualified_name, symbols_meant, symbols_named
 from xrefd_indexer.queries.navigation import definition, destinations
-from xrefd_indexer.queries.references import references, references_to
+from xrefd_indexer.queries.references import references, references_by_symbol
 from xrefd_indexer.queries.rows import Row, annotated, destination_rows, reference_rows
 from xrefd_indexer.queries.search import search
 from xrefd_indexer.queries.symbols import find_symbols
@@ -95,8 +95,8 @@ class Question:
                 symbol = next(iter(asked.meaning.symbols), None)
                 yield from reference_rows(references(asked, within), symbol, prose=asked.in_prose)
             else:
-                for symbol in symbols_meant(index, asked):
-                    yield from reference_rows(references_to(index, symbol, within), symbol)
+                for symbol, found in references_by_symbol(index, asked, within).items():
+                    yield from reference_rows(found, symbol)
 
         return self._list(lambda index: annotated(index, (r for r in rows(index) if not roles or r.role in roles)))
 

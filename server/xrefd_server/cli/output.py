@@ -76,9 +76,10 @@ class Listing:
     def by_folder(self, found: list[Hit]) -> Iterator[str]:
         groups = [list(group) for _, group in groupby(found, lambda hit: hit.row.symbol)]
         for number, group in enumerate(groups):
-            if len(groups) > 1 and (symbol := group[0].row.symbol):
+            if len(groups) > 1:
+                symbol = group[0].row.symbol
                 yield from [""] * bool(number)
-                yield self._styled(f"== {printable(label(symbol))}", "yellow")
+                yield self._styled(f"== {printable(label(symbol)) if symbol else 'unknown'}", "yellow")
             yield from self._folders(group)
 
     def ranked(self, found: list[Hit], names: list[str]) -> Iterator[str]:
