@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import time
@@ -112,6 +113,7 @@ class Performer:
                 problem = f"extraction failed: {error!r:.200}"
             finally:
                 self._allow(0)
+                gc.collect(1)  # a small cycle can hold a whole syntax tree, whose size the collector cannot see
         return -sources.digest(problem), no_facts(problem)
 
 

@@ -52,6 +52,7 @@ class Stored:
 
     def __init__(self, blob: bytes | None, stamp: Stamp) -> None:
         self.manifest, self._includes, self._defines = Manifest(stamp), Packed({}), Defines({})
+        versions.fix()
         if blob and (envelope := wire.decode(blob, _Envelope)).version == versions.manifest():
             self.manifest = wire.decode(zstandard.decompress(envelope.manifest), Manifest)
             self._includes, self._defines = Packed(envelope.includes), Defines(envelope.defines)

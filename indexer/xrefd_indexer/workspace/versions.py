@@ -11,8 +11,17 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
+from xrefd_indexer.languages import LANGUAGES
+
 _PACKAGE = Path(__file__).parent.parent
 _NOT_EXTRACTION = ("__pycache__", "binding", "binder.py", "includes.py")
+
+
+def fix() -> None:
+    """Take every digest now, or an upgrade under a running process would lend its old facts the new digests."""
+    manifest()
+    for language in LANGUAGES:
+        extractor(language)
 
 
 @cache
