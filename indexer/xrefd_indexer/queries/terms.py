@@ -39,8 +39,7 @@ class Term:
     """One thing to look for. Unless told, it ignores case if it has no capital."""
 
     def __init__(self, text: str, *, wild: bool = False, regex: bool = False, ignore_case: bool | None = None) -> None:
-        if len(text) > MAX_QUERY:
-            raise QueryError(f"a query may have {MAX_QUERY} characters at most")
+        _check_length(text)
         if not text.strip():
             raise QueryError("there is nothing to search for")
         self.text = text
@@ -105,8 +104,7 @@ class Search(Struct):
     ignore_case: bool | None = None
 
     def add(self, query: str) -> None:
-        if len(query) > MAX_QUERY:
-            raise QueryError(f"a query may have {MAX_QUERY} characters at most")
+        _check_length(query)
         for match in _TERM.finditer(query):
             field, minus, bare = match["field"], match["minus"], match["bare"]
             if bare and bare.startswith('"'):
@@ -122,6 +120,11 @@ class Search(Struct):
                 if field:
                     term.only = Only.DEFINITIONS if field.startswith("def") else Only.REFERENCES
                 (self.unwanted if minus else self.wanted).append(term)
+
+
+def _check_length(query: str) -> None:
+    if len(query) > MAX_QUERY:
+        raise QueryError(f"a query may have {MAX_QUERY} characters at most")
 
 
 def is_plain(query: str) -> bool:

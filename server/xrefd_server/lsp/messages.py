@@ -1,6 +1,7 @@
 """The parts of the protocol's messages that xrefd reads and writes.
 
-They are msgspec's rather than lsprotocol's: those take 0.2 s to import, and seven times as long to send.
+They are msgspec's rather than lsprotocol's, so that scanning can start before that is imported, and so that a long
+answer is encoded straight to bytes.
 """
 
 from __future__ import annotations
