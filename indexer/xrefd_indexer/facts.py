@@ -36,6 +36,14 @@ class FactsBuilder:
     def occur(self, name: str, offset: int, role: str, context: str) -> None:
         self._occurrences.append(f"\n{name}\t{offset}\t{role}{context}")
 
+    @property
+    def count(self) -> int:
+        """Of the occurrences so far."""
+        return len(self._occurrences)
+
+    def offsets_since(self, count: int) -> set[int]:
+        return {int(record.split("\t", 2)[1]) for record in self._occurrences[count:]}
+
     def declare(self, declaration: Declaration, *, member: bool) -> None:
         """Record a declaration. Its occurrence is recorded apart, by `occur`."""
         (self.member_names if member else self.top_names).add(declaration.name)

@@ -130,9 +130,14 @@ class Binder(ABC):
         """The occurrences in this language of another language's symbol."""
         return iter(())
 
-    def bound(self, name: str, within: Files) -> Iterator[tuple[int, Occurrence, Binding]]:
-        """Every occurrence of a name in some files of this language, each with its meaning."""
+    def bound(self, name: str, within: Files, written: str = "") -> Iterator[tuple[int, Occurrence, Binding]]:
+        """Every occurrence of a name in some files of this language, each with its meaning.
+
+        `written` is another word that can stand for the name.
+        """
         files = self.index.mentioning(name, within)
+        if written:
+            files = files | self.index.mentioning(written, within)
         self.index.prepare(files)
         for file in files:
             checkpoint()

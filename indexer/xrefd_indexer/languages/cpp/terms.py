@@ -179,8 +179,10 @@ class Flag(IntFlag):
     EXPLICIT = 16384
     DELETED = 32768
     CALLABLE = 65536  # a macro with parameters
-    MUTABLE = 262144
-    DEAD = 131072  # under `#if 0`
+    MUTABLE = 131072
+
+
+DOUBT = 20  # flags from this bit up hold `Preprocessed.doubt` for the place of a declaration
 
 
 class TemplateParameter(Struct, array_like=True, frozen=True, gc=False):
@@ -282,6 +284,10 @@ def value_of(type_: str) -> str:
     return f'["v",{type_}]'
 
 
+def is_value(term: str) -> bool:
+    return term.startswith('["v"')
+
+
 def temporary(type_: str) -> str:
     return f'["r",{type_}]'
 
@@ -369,6 +375,7 @@ def detail(
 
 LOCAL = "L"  # then the offset of the local's declaration; on that declaration, also a space and a use's context
 SHARED = "G"  # likewise for a name declared in a macro's body, which code elsewhere may see once the macro is used
+PASTED = "P"  # then a space and a use's context: the name is made from the word at its offset
 DECLARED = "D"  # then the offset of the `Declaration`
 
 

@@ -9,7 +9,6 @@ from pyroaring import BitMap, FrozenBitMap
 from xrefd_indexer.languages import CPP
 from xrefd_indexer.languages.base import Binder, Files, Index, Trace
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.binding.describing import Describing
 from xrefd_indexer.languages.cpp.binding.identity import CppSymbol
 from xrefd_indexer.languages.cpp.binding.lookup import say, tracer
@@ -23,7 +22,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
 )
 from xrefd_indexer.languages.cpp.binding.overloads import accepts
 from xrefd_indexer.languages.cpp.binding.units import FUNCTION_KINDS, TAG_KINDS, TYPE_KINDS, Entity, Unit
-from xrefd_indexer.languages.cpp.binding.visibility import PROTO, Range
+from xrefd_indexer.languages.cpp.binding.visibility import PROTO, Range, remoteness
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import (
     DECLARING,
@@ -39,6 +38,7 @@ from xrefd_indexer.model import (
     Site,
     Symbol,
 )  # fmt: skip
+from xrefd_indexer.text import WORD
 
 _MOST_GUESSES = 5
 _SPECIAL = (Kind.CONSTRUCTOR, Kind.DESTRUCTOR)
@@ -76,7 +76,11 @@ class CppBinder(Binder):
         if mark == terms.DECLARED:
             say(lambda: "it is a declaration")
             offset = int(occurrence.context[1:])
-            return self._binding([each for each in unit.entities(occurrence.name) if each.declaration.offset == offset])
+            entities = [each for each in unit.entities(occurrence.name) if each.declaration.offset == offset]
+            binding = self._binding(entities)
+            if entities and entities[0].kind is Kind.DESTRUCTOR and (owner := rules.class_symbol(entities[0])):
+                return Binding((*binding.symbols, owner))  # the name after `~` is the class's
+            return binding
         term, env = rules.reading(unit, occurrence)
         found = rules.callee(term, env) if type(term) is terms.Call else rules.resolve(_name_in(term), env)
         if isinstance(found, Found):
@@ -177,9 +181,7 @@ class CppBinder(Binder):
             entities = rules.everywhere(entity.name, within)
         same = [each for each in entities if _comparable(entity, each) and self._safely(each) == symbol]
         path = self.index.path(asker)
-        same.sort(
-            key=lambda e: (e.detail.specialises is not None, e.flags & Flag.DEAD, platforms.distance(e.unit.path, path))
-        )
+        same.sort(key=lambda e: (e.detail.specialises is not None, remoteness(e, path)))
         return list(dict.fromkeys(map(rules.site, same))) or [symbol.site]
 
     def _sight(self, symbol: CppSymbol) -> Files:
@@ -210,7 +212,14 @@ class CppBinder(Binder):
                     yield Reference(site.file, site.offset, Role.DEFINITION if site.defines else Role.DECLARATION)
         bases = self.rules.overridden(symbol.entity)
         files = BitMap.union(BitMap(), *(self.reach(each) for each in (symbol, *bases))) & within
-        for file, occurrence, binding in self.bound(symbol.name, files):
+        stem = (
+            WORD.match(self.index.text(symbol.site.file), symbol.site.offset)
+            if symbol.entity.flags & Flag.PASTED
+            else None
+        )
+        for file, occurrence, binding in self.bound(symbol.name, files, stem[0] if stem else ""):
+            if not stem and occurrence.context[0] == terms.PASTED:
+                continue
             if symbol in binding.symbols:
                 certain = binding.certain
             elif not binding.symbols:

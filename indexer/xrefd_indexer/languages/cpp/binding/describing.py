@@ -124,7 +124,7 @@ class Describing(Identity):
         if occurrence.context[0] == terms.DECLARED:
             entities = [e for e in unit.entities(occurrence.name) if e.declaration.offset == occurrence.offset]
             return self._type_declared(entities[0]) if entities else Unknown()
-        if not occurrence.context[0].isdigit():
+        if occurrence.context[0] in (terms.LOCAL, terms.SHARED):
             offset = int(occurrence.context[1:].partition(" ")[0])
             occurrence = self._local_declaration(file, occurrence.name, offset) or occurrence
         meaning = self.evaluate(*self.reading(unit, occurrence))

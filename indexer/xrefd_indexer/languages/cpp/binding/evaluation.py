@@ -88,7 +88,10 @@ class Evaluation(Operators):
                 found = self.resolve(template, env, called=called)
                 return self._applied(found, arguments, env)
             case terms.TagName(name):
-                found = self.lookup(name, env, Want.TAG, self.NEAR)
+                found = self._with_macros(
+                    self.lookup(name, env, Want.TAG, self.NEAR),
+                    self.macros(name, env.scope.unit, Range.INCLUDED, called=False),
+                )
                 return found if isinstance(found, Found) else Incomplete(name, env.scope.path, env.scope.unit)
             case terms.MacroName():
                 return self._macro(term, env, called=called)
@@ -111,7 +114,7 @@ class Evaluation(Operators):
         for reach in (Range.INCLUDERS, Range.WORKSPACE):
             if macros or isinstance(found, (Found, Namespace)):
                 break
-            macros = self.macros(name, unit, reach, called=called)
+            macros = self.macros(name, unit, reach, called=called or want is Want.TYPE)
             found = self.lookup(name, env, want, (reach,))
         return self._with_macros(found, macros)
 
@@ -148,12 +151,13 @@ class Evaluation(Operators):
                 ):
                     return Found(tuple(map(Hit, macros)))
             return Foreign(name)
-        own = [macro for macro in own if term.define in (macro.declaration.offset, macro.detail.first)]
+        own = self.nearest_first((m for m in own if term.define in (m.declaration.offset, m.detail.first)), unit)
         if env.scope.number and not called and all(macro.flags & _CALLABLE for macro in own):
             return self.lookup(name, env, Want.ANY)
         if not all(macro.flags & _CONDITIONAL for macro in own):
             return Found(tuple(map(Hit, own)))
         macros = [*self.macros(name, unit, Range.INCLUDED, called=True), *own]
+        macros.sort(key=lambda macro: macro.flags >> terms.DOUBT)
         return self._with_macros(self.lookup(name, env, Want.ANY, self.NEAR), macros)
 
     def _fixture(self, name: str, env: Env) -> Meaning:

@@ -173,7 +173,10 @@ class Identity(Evaluation):
                 if e is entity or (len(e.detail.parameters) == count and self.signature(e) == signature[0])
             ]  # type: ignore[index]
         internal = [
-            each for each in seen if _is_internal(each, seen) and (each.unit is unit or not each.declaration.defines)
+            each
+            for each in seen
+            if _is_internal(each, seen)
+            and (each.unit is unit or not (each.declaration.defines and entity.declaration.defines))
         ]
         home = min((each.unit for each in internal), key=lambda each: (each.is_source, each.path), default=None)
         return CppSymbol(

@@ -94,9 +94,15 @@ class Overloads(Templates):
         for candidate in ranked:
             say(lambda each=candidate: self._verdict(each))  # type: ignore[misc]
         best = ranked[0]
-        rivals = [each for each in ranked if _rivals(best, each)]
+        rivals = [each for each in ranked if _rivals(best, each) and not self._hides(best.hit, each.hit)]
         certain = all(self.same_function(best.hit.entity, each.hit.entity) for each in rivals)
         return Found(tuple(each.hit for each in rivals), found.receiver, certain=certain and found.certain)
+
+    def _hides(self, own: Hit, imported: Hit) -> bool:
+        """A method hides one of a base, brought in by `using`, that has the same parameters."""
+        return own.entity.home is not imported.entity.home and self.parameter_types(own) == self.parameter_types(
+            imported
+        )
 
     def _verdict(self, candidate: Candidate) -> str:
         types = ", ".join(map(spelling, self.parameter_types(candidate.hit)))

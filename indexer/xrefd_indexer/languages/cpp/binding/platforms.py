@@ -22,6 +22,7 @@ _MACHINES = {
     "arm64": "arm64 aarch64",
     "others": "arm mips powerpc ppc riscv s390 sparc m68k parisc alpha ia64 loongarch xtensa",
 }
+_EXCLUSIVE = frozenset({"windows", "linux", "bsd", "other"})  # `mac`, `ios` or `arm` in a path may mean something else
 _BY_WORD = {word: name for table in (_SYSTEMS, _MACHINES) for name, words in table.items() for word in words.split()}
 _WORDS = re.compile(r"[a-z0-9]+")
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|mocks?|fakes?|stubs?|dummy)(?:[/_.-]|$)")
@@ -37,6 +38,14 @@ def _with_family(platforms: frozenset[str]) -> frozenset[str]:
 
 
 _HOST = _with_family(_platforms(f"{sys.platform.rstrip('0123456789')} {platform.machine().replace('_', ' ')}"))
+
+
+def is_specific(path: str) -> bool:
+    return not _EXCLUSIVE.isdisjoint(_platforms(path))
+
+
+def are_rivals(a: str, b: str) -> bool:
+    return is_specific(a) and is_specific(b) and not _platforms(a) & _platforms(b) & _EXCLUSIVE and "linux/" not in a
 
 
 def distance(path: str, asker: str) -> tuple[bool, int, bool, int, str]:

@@ -16,7 +16,6 @@ from xrefd_indexer.languages.base import Files, Index
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.binding.units import SOURCE_SUFFIXES, Entity, Unit, is_fragment
-from xrefd_indexer.languages.cpp.terms import Flag
 from xrefd_indexer.model import Kind
 
 LIBRARY = -1  # the file number of library.h
@@ -164,8 +163,10 @@ class Visibility:
 
     @staticmethod
     def nearest_first(entities: Iterable[Entity], asker: Unit) -> list[Entity]:
-        dead = Flag.DEAD.value
-        return sorted(
-            entities,
-            key=lambda e: (e.unit.file == LIBRARY, e.flags & dead, platforms.distance(e.unit.path, asker.path)),
-        )
+        return sorted(entities, key=lambda entity: remoteness(entity, asker.path))
+
+
+def remoteness(entity: Entity, asker: str) -> tuple[object, ...]:
+    """A sort key: the declaration that a file most likely means comes first."""
+    elsewhere, misfit, for_tests, *rest = platforms.distance(entity.unit.path, asker)
+    return entity.unit.file == LIBRARY, misfit, for_tests, entity.flags >> terms.DOUBT, elsewhere, *rest

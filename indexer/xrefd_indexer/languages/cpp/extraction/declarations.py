@@ -28,6 +28,7 @@ _TRAILERS = nodes.kinds("default_method_clause delete_method_clause pure_virtual
 
 class Declarations(Declarators):
     friend = False  # whether the next declaration is a friend
+    specialising = False  # whether it follows `template <>`
     suggested_name = ""  # for the next anonymous class: `typedef struct {...} name;`
 
     def register_declarations(self) -> None:
@@ -44,9 +45,9 @@ class Declarations(Declarators):
         head, *rest = node.named_children
         template = self.template_parameters(head)
         for child in rest:
-            self.template = template
+            self.template, self.specialising = template, not template
             self.walk(child)
-        self.template = []
+        self.template, self.specialising = [], False
         scope = self.scope
         self.leave(state)
         self.scope = scope
@@ -94,20 +95,25 @@ class Declarations(Declarators):
             elif number + 1 < len(rest) and self._is_value(rest[number + 1], child):
                 value = rest[number + 1]
             found = self.declarator(child, base)
-            if found.function is not None and not self._constructs(node, found):
+            after = [value] if value and value.kind_id == INITIALIZER_LIST else rest[number + 1 :]  # `void f() {};`
+            if specifier is not None and child.kind_id in nodes.WRAPPERS and self._is_call(specifier, found, word):
+                self.use(word, position, CALL, terms.call(plain, [UNKNOWN]))
+                self.fragments(child.start_byte + 1, child.end_byte - 1)
+                return UNKNOWN
+            if found.function is not None and (_has_body(node, after) or not self._constructs(found)):
                 self.use(word, position, READ, plain)
-                self.function(node, found, flags, template, rest[number + 1 :], typed=specifier is not None)
-                if node.kind_id == nodes.FUNCTION_DEFINITION:
+                self.function(node, found, flags, template, after, typed=specifier is not None)
+                if _has_body(node, after):
                     return UNKNOWN
                 word = ""
             elif found.name is not None and found.name.kind_id == nodes.OPERATOR_CAST:
-                self.conversion(node, found.name, found.name, flags, template, rest[number + 1 :])
+                self.conversion(node, found.name, found.name, flags, template, after)
                 return UNKNOWN
             elif found.name is not None and found.name.kind_id == nodes.QUALIFIED and specifier is None:
                 last = found.name
                 while last.kind_id == nodes.QUALIFIED and last.named_child_count:
                     last = last.named_children[-1]
-                self.conversion(node, found.name, last, flags, template, rest[number + 1 :])
+                self.conversion(node, found.name, last, flags, template, after)
                 return UNKNOWN
             else:
                 arguments = self.variable(node, found, value, flags, template)
@@ -122,9 +128,13 @@ class Declarations(Declarators):
             return True
         return self.text[previous.end_byte : node.start_byte].lstrip().startswith("=") and node.kind_id not in _TRAILERS
 
-    def _constructs(self, node: Node, found: Declarator) -> bool:
+    def _is_call(self, specifier: Node, found: Declarator, word: str) -> bool:
+        """`MACRO(int);` reads as a variable in parentheses."""
+        return specifier.kind_id in WORDS and found.function is None and word not in lexing.BUILTINS and bool(word)
+
+    def _constructs(self, found: Declarator) -> bool:
         """Whether, in a block, `T a(b);` is a variable. Only a parameter with a name or a keyword says that it is not."""
-        if self.place.where is not Where.BLOCK or node.kind_id == nodes.FUNCTION_DEFINITION or self.file_flags & Flag.C:
+        if self.place.where is not Where.BLOCK or self.file_flags & Flag.C:
             return False
         assert found.function
         listed = found.function.child_by_field_id(nodes.PARAMETERS)
@@ -135,13 +145,13 @@ class Declarations(Declarators):
                 return False
             if parts[0].kind_id == nodes.PRIMITIVE and not self.text.startswith("(", parts[0].end_byte):
                 return False
-        return bool(parameters)
+        return bool(parameters) or (listed is not None and listed.start_byte in self.hollow)
 
     def _misread_arguments(self, function: Node) -> list[str]:
         listed = function.child_by_field_id(nodes.PARAMETERS)
         assert listed
         parameters = [parameter.named_children for parameter in listed.named_children]
-        if all(len(parts) == 1 for parts in parameters):
+        if parameters and all(len(parts) == 1 for parts in parameters):
             return [self.short(self.name(parts[0])) for parts in parameters]
         return self.fragments(listed.start_byte + 1, listed.end_byte - 1)
 
@@ -161,6 +171,8 @@ class Declarations(Declarators):
                 self.declare_local(self.source(name), name.start_byte, Role.LOCAL, terms.value_of(type_))
         elif name.kind_id != nodes.BINDINGS:
             name, qualifier, specialises = self.declared_name(name, 0)
+            for size in found.sizes:
+                self.walk(size)
         arguments: list[str] | None = None
         initial = UNKNOWN
         if found.function is not None:
@@ -244,7 +256,7 @@ class Declarations(Declarators):
         function, name, place = found.function, found.name, self.place
         assert function
         listed = function.child_by_field_id(nodes.PARAMETERS)
-        defines = node.kind_id == nodes.FUNCTION_DEFINITION
+        defines = _has_body(node, rest)
         if name is None or listed is None:
             self.children(function)
             return
@@ -268,6 +280,9 @@ class Declarations(Declarators):
         outer = self.scope
         name, qualifier, specialises = self.declared_name(name, flags & CONST)
         inner = self.scope
+        if self.specialising and not qualifier and specialises is None:
+            specialises = []
+        self.specialising = False
         word, position, kind = self._function_name(name, qualifier, flags)
         parameters = self.parameters(listed)
         result = self.short(self.trailers(function, found.type))
@@ -315,7 +330,7 @@ class Declarations(Declarators):
         )
         self.result = result
         for part in parts:
-            if part.kind_id == nodes.COMPOUND:
+            if part.kind_id in (nodes.COMPOUND, INITIALIZER_LIST):
                 self.statements(part)
             else:
                 self.walk(part)
@@ -407,6 +422,10 @@ class Declarations(Declarators):
             self.declare(
                 self.source(name), name.start_byte, Kind.TYPEDEF, node, type_=self.short(type_), template=template or ()
             )
+
+
+def _has_body(node: Node, after: list[Node]) -> bool:
+    return node.kind_id == nodes.FUNCTION_DEFINITION or (bool(after) and after[0].kind_id == INITIALIZER_LIST)
 
 
 _CONST_TYPES = (terms.derived("const", "")[:-1], terms.derived("[]", terms.derived("const", ""))[:-2])

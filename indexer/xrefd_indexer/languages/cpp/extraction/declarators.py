@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from tree_sitter import Node
 
@@ -29,6 +31,7 @@ class Declarator(Struct, gc=False):
     type: str
     name: Node | None = None
     function: Node | None = None
+    sizes: Sequence[Node] = ()  # after a qualified name, in whose scope they are yet to be walked
 
 
 class Parameters(Struct, gc=False):
@@ -93,14 +96,14 @@ class Declarators(Expressions):
         return "=" in self.text[start - 2 : start] and self.text[start - 1] in "= "
 
     def declarator(self, node: Node | None, type_: str) -> Declarator:
-        function = None
+        function, sizes = None, []
         while node is not None:
             kind = node.kind_id
             if kind in NAMES or kind == nodes.BINDINGS:
                 if kind == nodes.QUALIFIED and node.named_children[-1].kind_id in POINTERS:  # a pointer to a member
                     node, type_ = self.qualifiers(node)[1], UNKNOWN
                     continue
-                return Declarator(type_, node, function)
+                return Declarator(type_, node, function, sizes)
             parts = node.named_children
             inner = parts[0] if parts else None
             if kind in WRAPPERS:
@@ -116,7 +119,10 @@ class Declarators(Expressions):
             elif kind in ARRAYS:
                 type_, inner = terms.derived("[]", type_), node.child_by_field_id(nodes.DECLARATOR)
                 for part in parts[1:] if inner else parts:
-                    self.walk(part)
+                    if inner and "::" in self.source(inner).partition("[")[0]:
+                        sizes.append(part)
+                    else:
+                        self.walk(part)
             elif kind in FUNCTIONS:
                 function, inner = node, node.child_by_field_id(nodes.DECLARATOR)
             elif kind == nodes.VARIADIC_DECLARATOR:

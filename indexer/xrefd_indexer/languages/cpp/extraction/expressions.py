@@ -11,7 +11,6 @@ from xrefd_indexer.languages.cpp.extraction import nodes
 from xrefd_indexer.languages.cpp.extraction.names import Named, Names
 from xrefd_indexer.languages.cpp.extraction.nodes import FIELD_EXPRESSION, IDENTIFIER, INITIALIZER_LIST, NAMES, NUMBER
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, LONGEST_TERM, READ, WRITE
-from xrefd_indexer.languages.cpp.reading import lexing
 from xrefd_indexer.languages.cpp.reading.rewriting import UNWRAP
 from xrefd_indexer.languages.cpp.terms import UNKNOWN
 
@@ -294,16 +293,8 @@ class Expressions(Names):
             self.walk(value)
 
     def wreckage(self, node: Node) -> str:
-        """What is left of code that does not parse. A name after `.`, `->` or `::` still has its owner."""
-        term, text = UNKNOWN, self.text
+        """What is left of code that does not parse. Its loose words are swept up afterwards."""
         for child in node.named_children:
-            before = lexing.preceding(text, child.start_byte)
-            if child.kind_id in nodes.WORDS and text.endswith((".", "->", "::"), 0, before):
-                arrow = None if text[before - 1] == ":" else text[before - 1] == ">"
-                term, word, position = self.last_word(child, self.short(term), arrow)
-                self.use(word, position, READ, term)
-            elif child.kind_id in nodes.WORDS and self.source(child) not in lexing.KEYWORDS:
-                term = self.identifier(child)
-            else:
-                term = self.walk(child)
+            if child.kind_id not in nodes.WORDS:
+                self.walk(child)
         return UNKNOWN

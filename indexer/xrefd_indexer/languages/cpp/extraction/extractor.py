@@ -105,10 +105,7 @@ class Extractor(Repair):
             elif aside.part is Part.INCLUDE:
                 self._inclusion(aside)
             elif aside.part is Part.BRANCH:
-                flags = self.file_flags
-                self.file_flags |= Flag.DEAD.value
                 self._stretch(aside.start, aside.end)
-                self.file_flags = flags
             else:
                 self._arguments_aside(aside)
             self.template = template
@@ -159,6 +156,7 @@ class Extractor(Repair):
         flags = (Flag.CONDITIONAL.value if define.conditional else 0) | (
             Flag.UNDONE.value if define.until != NEVER else 0
         )
+        flags |= self.rewritten.file.doubt(offset) << terms.DOUBT
         parameters = dict(define.parameters or ())
         if define.parameters is not None:
             flags |= Flag.CALLABLE.value

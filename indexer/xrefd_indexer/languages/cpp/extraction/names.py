@@ -58,7 +58,7 @@ class Names(Walker):
                 term = terms.GLOBAL
             else:
                 if term is None:
-                    term, word, position = self.named(parts[0], is_type=True)
+                    term, word, position = self._first_qualifier(parts[0])
                 else:
                     term, word, position = self.last_word(parts[0], term, None)
                 term = self.short(term)
@@ -66,6 +66,13 @@ class Names(Walker):
                 words.append(word)
             node = parts[-1]
         return term or terms.UNKNOWN, node, "::".join(words)
+
+    def _first_qualifier(self, node: Node) -> Named:
+        """A local variable does not hide a namespace or a class before `::`."""
+        word = self.source(node)
+        if (local := self.locals.get(word)) and terms.is_value(local.term):
+            return terms.type_name(word), word, node.start_byte
+        return self.named(node, is_type=True)
 
     def last_word(self, node: Node, owner: str, arrow: bool | None, constructed: list[str] | None = None) -> Named:
         """The name after `::`, or after `.` or `->` if `arrow` is given."""

@@ -11,10 +11,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.extraction import nodes
 from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.statements import Statements
-from xrefd_indexer.languages.cpp.extraction.walker import Place, Where
+from xrefd_indexer.languages.cpp.extraction.walker import READ, Place, Where
 from xrefd_indexer.languages.cpp.reading import lexing
 from xrefd_indexer.languages.cpp.reading.annotations import DECLARES
 from xrefd_indexer.languages.cpp.reading.wrappings import CLOSERS, OPENERS, Wrapping
@@ -76,7 +77,36 @@ class Repair(Statements):
             if opener not in self.pieces.closed:
                 return self._unclosed(start, opener, closer)
         wrappings = [Wrapping.CLASS, Wrapping.STATEMENT] if self.place.where is Where.CLASS else [Wrapping.STATEMENT]
-        return self._walk_all(self._best_reading(start, end, wrappings))
+        count, found = self.facts.count, self._best_reading(start, end, wrappings)
+        term = self._walk_all(found)
+        if not found or any(node.has_error for node in found):
+            self._sweep(start, end, count)
+        return term
+
+    def _sweep(self, start: int, end: int, count: int) -> None:
+        """Record the names in a stretch that have no occurrence yet. One after `.`, `->` or `::` has its owner."""
+        done, text, term, previous = self.facts.offsets_since(count), self.text, UNKNOWN, start
+        for first, last in _between(start, end, self.pieces.blocks(start, end)):
+            for match in _WORD.finditer(text, first, last):
+                word, position = match[0], match.start()
+                link = text[previous:position].strip()
+                local = None
+                if link.endswith((".", "->", "::")) and not link.endswith("..."):
+                    owner = self.short(term) if link in (".", "->", "::") else UNKNOWN
+                    term = (
+                        terms.qualified(owner, word) if link[-1] == ":" else terms.member(owner, word, link[-1] == ">")
+                    )
+                elif local := self.locals.get(word):
+                    term = local.term
+                else:
+                    term = terms.THIS if word == "this" else terms.name(word)
+                previous = match.end()
+                if word in lexing.KEYWORDS or self.offset(position) in done:
+                    continue
+                if local:
+                    self.occur(word, position, READ, local.context)
+                else:
+                    self.use(word, position, READ, term)
 
     def _best_reading(self, start: int, end: int, wrappings: list[Wrapping]) -> list[Node]:
         """The nodes of the first reading that is whole, or else of the first. What they lack is walked here."""
@@ -90,7 +120,7 @@ class Repair(Statements):
                     start, end, [*holes, *dropped, *((a + 1, b - 1) for a, b in emptied)], wrapping
                 )
                 first = first or found
-                if whole:
+                if whole and all(self._can_fill(found, opener) for opener, _ in emptied):
                     self.hollow |= dict(emptied)
                     for span in dropped:
                         self.fragments(*span)
@@ -102,11 +132,18 @@ class Repair(Statements):
                 self._lost_block(opener, closer)
         return first
 
+    def _can_fill(self, found: list[Node], opener: int) -> bool:
+        """Whether emptied parentheses were read as arguments, which can be walked apart."""
+        listed = (node.named_descendant_for_byte_range(opener, opener + 1) for node in found)
+        kinds = {each.kind_id for each in listed if each and each.start_byte == opener}
+        return nodes.ARGUMENTS in kinds or (nodes.PARAMETER_LIST in kinds and self.place.where is Where.BLOCK)
+
     def _unclosed(self, start: int, opener: int, closer: int) -> str:
         self.hollow[opener] = closer
         wrapping = Wrapping.UNCLOSED_MEMBER if self.place.where is Where.CLASS else Wrapping.UNCLOSED
-        found, _ = self._parse(start, opener + 1, [], wrapping)
+        count, (found, _) = self.facts.count, self._parse(start, opener + 1, [], wrapping)
         self._walk_all(found)
+        self._sweep(start, opener, count)
         if not any(_holds_block(node, opener) for node in found):
             self._lost_block(opener, closer)
         return UNKNOWN
@@ -211,6 +248,7 @@ class Repair(Statements):
         for span in spans:
             if not whole and not _WORD.search(self.text, *span):
                 continue
+            count = self.facts.count
             for node in found if whole else self._best_reading(*span, [wrapping]):
                 if node.kind_id == nodes.INITIALIZER_PAIR:
                     self.designated(node, type_)
@@ -219,6 +257,8 @@ class Repair(Statements):
                 else:
                     self.walk(node)
                 results.append(UNKNOWN)
+            if not whole:
+                self._sweep(*span, count)
         if self.next_aside <= end:
             self.read_asides(end + 1)
         return results[:32]

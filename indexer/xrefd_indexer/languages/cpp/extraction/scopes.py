@@ -45,7 +45,9 @@ class Scopes(Declarations):
             self.make_room()
             self.walk(node.child_by_field_id(nodes.BASE))
             self.declare(word, name.start_byte, kind, node, defines=False, template=template)
-        elif self.hidden is not None and word in self.hidden:
+        elif (self.hidden is not None and word in self.hidden) or self.rewritten.file.in_force(
+            word, self.offset(name.start_byte)
+        ):
             return self.type_name(name)
         else:
             self.use(word, name.start_byte, READ, terms.tag_name(word))
@@ -55,7 +57,7 @@ class Scopes(Declarations):
         self, node: Node, kind: Kind, name: Node | None, body: Node, template: list[str], *, alone: bool
     ) -> str:
         self.make_room()
-        place, outer = self.place, self.scope
+        place, outer, self.specialising = self.place, self.scope, False
         qualifier, written, specialises = UNKNOWN, "", None
         if name is not None and name.kind_id == nodes.QUALIFIED:
             qualifier, name, written = self.qualifiers(name)

@@ -121,9 +121,13 @@ class Walker(ABC):
 
     def use(self, name: str, position: int, role: str, term: str) -> None:
         """Record a use. This is `occur` and `terms.context` in one, since most of a file's names come through here."""
-        shift = self._shifts[bisect_right(self._starts, position)]
-        if shift is not None and name and (self.hidden is None or (name not in self.hidden and PASTE not in name)):
+        segment = bisect_right(self._starts, position)
+        if not name or (self.hidden is not None and (name in self.hidden or PASTE in name)):
+            return
+        if (shift := self._shifts[segment]) is not None:
             self._record(name, position + shift, role, f"{self.scope} {term}")
+        elif (made := self.rewritten.made.get(segment)) and made.pasted:
+            self._record(name, made.offset, role, f"{terms.PASTED} {self.scope} {term}")
 
     def own_macro(self, name: str, offset: int) -> str | None:
         """The term for a name that this file defines as a macro, if that definition counts at an offset."""
@@ -167,13 +171,15 @@ class Walker(ABC):
             return
         if not name:
             return
-        flags |= self.file_flags
+        flags |= self.file_flags | self.rewritten.file.doubt(offset) << terms.DOUBT
         detail = terms.detail(self.scope, inner, flags, type_, parameters, required, template, specialises, macro)
         container = f"{place.container}::{qualifier}" if place.container and qualifier else place.container or qualifier
         start, end = min(offset, self.offset(extent.start_byte)), max(offset, self.offset(extent.end_byte - 1)) + 1
         declaration = Declaration(name, kind, offset, start, end, container, defines, detail)
         opens = kind is Kind.NAMESPACE and inner >= 0
         self.facts.declare(declaration, member=place.member or bool(qualifier) or opens)
+        if spelt and name in self.own_macros and (renamed := self.own_macro(name, offset)):
+            self._record(name, offset, READ, terms.context(0, renamed))
         if spelt:
             role = Role.DEFINITION if defines else Role.DECLARATION
             self._record(name, offset, role.value, f"{terms.DECLARED}{offset}")

@@ -137,7 +137,9 @@ def _blanked(match: re.Match[str]) -> str:
         return " " * length
     if lead == "'":
         return "'0'".ljust(length)
-    return '"(' + " " * (length - 4) + ')"' if match[1] is not None and length >= 4 else '""'.ljust(length)
+    if match[1] is not None and length >= 4:
+        return '"()"'.ljust(length)
+    return '" "'.ljust(length) if length > 2 else '""'
 
 
 def in_prose(text: str, offset: int) -> bool:

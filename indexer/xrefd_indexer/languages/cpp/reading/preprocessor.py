@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from xrefd_indexer.languages.cpp.reading import lexing
+from xrefd_indexer.languages.cpp.reading import conditions, lexing
 from xrefd_indexer.languages.cpp.reading.shapes import HEAD
 
 _DIRECTIVE = re.compile(r"#[ \t]*+(\w*+)[ \t]*+([^\n]*+(?:(?<=\\)\n[^\n]*+)*+)")
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
 _HAS_FEATURE = re.compile(rf"__has_\w+\s*{lexing.PARENTHESES}")
 _PLAIN_START = re.compile(r"\s*(?:if\b|[A-Z_][A-Z0-9_]+\b)")
+_DEEPEST = 30
 NEVER = 1 << 40
 
 
@@ -35,6 +37,8 @@ class Branch(Struct, gc=False):
     start: int
     end: int = NEVER
     dead: bool = False  # under `#if 0`
+    likely: bool = True  # in a plain build, if the conditional is reached
+    last: bool = False  # an `#else`
     excess: tuple[int, int] = (0, 0)  # braces and parentheses left open by what has been set aside within it
 
 
@@ -50,6 +54,9 @@ class Preprocessed:
         self.set_aside: list[Branch] = []  # in `branched`, and blank in `code`
         self._groups: list[list[Branch]] = []
         self._guard_depth = 0
+        self._values = dict(conditions.PREDEFINED)
+        self._changes: list[int] = []  # where `_doubts` start
+        self._doubts = [0]
         directives = list(_DIRECTIVE.finditer(self.clean))
         self.branched = blanked(self.clean, (match.span() for match in directives))
         for number, match in enumerate(directives):
@@ -68,6 +75,10 @@ class Preprocessed:
     def in_force(self, name: str, offset: int) -> list[Define]:
         return [define for define in self.by_name.get(name, ()) if define.offset <= offset <= define.until]
 
+    def doubt(self, offset: int) -> int:
+        """Zero where a plain build would go. It grows with each condition not met, less so under an `#else`."""
+        return self._doubts[bisect_right(self._changes, offset)]
+
     def _define(self, match: re.Match[str]) -> None:
         head = HEAD.match(self.clean, match.start(2), match.end())
         if not head:
@@ -79,14 +90,19 @@ class Preprocessed:
         first = earlier[-1].first if earlier and earlier[-1].until == NEVER else offset
         conditional = len(self._groups) > self._guard_depth
         define = Define(name, offset, match.start(), head.end(), match.end(), parameters, conditional, first)
+        if not self._doubts[-1]:
+            body = self.clean[head.end() : match.end()]
+            self._values[name] = conditions.value(body, self._values) if conditional or len(body) < 8 else 1
         earlier.append(define)
         self.defines.append(define)
 
     def _undefine(self, match: re.Match[str]) -> None:
         if name := _NAME.match(self.clean, match.start(2)):
             self.tested.append((name[0], name.start()))
+            if not self._doubts[-1]:
+                self._values.pop(name[0], None)
             for define in reversed(self.by_name.get(name[0], ())):
-                if define.until != NEVER:
+                if define.until != NEVER or self.doubt(define.offset) < self._doubts[-1]:
                     break
                 define.until = name.start()
 
@@ -117,14 +133,24 @@ class Preprocessed:
             self._choose(self._groups.pop())
             self._guard_depth = min(self._guard_depth, len(self._groups))
         else:
-            self._groups[-1].append(Branch(match.end(), dead=match[2].strip() == "0"))
+            likely = not any(branch.likely for branch in self._groups[-1]) and self._holds(keyword, match[2])
+            self._groups[-1].append(
+                Branch(match.end(), dead=match[2].strip() == "0", likely=likely, last=keyword == "else")
+            )
+        self._changes.append(match.start())
+        self._doubts.append(sum(2 - group[-1].last for group in self._groups[-_DEEPEST:] if not group[-1].likely))
+
+    def _holds(self, keyword: str, condition: str) -> bool:
+        if keyword.endswith("def"):
+            condition = f"{'!' * keyword.endswith('ndef')}defined {condition}"
+        return keyword == "else" or bool(conditions.value(condition, self._values))
 
     def _choose(self, branches: list[Branch]) -> None:
         """Set aside the branches that would not parse one after another."""
         aside = [branch for branch in branches if branch.dead]
         live = [branch for branch in branches if not branch.dead]
-        if len(live) > 1 and not all(map(self._is_whole, live)):
-            aside += live[1:]
+        if len(live) > 1 and (not all(map(self._is_whole, live)) or self._follows_head(live[0])):
+            aside += sorted(live, key=lambda branch: not branch.likely)[1:]
         if self._groups:
             outer = self._groups[-1][-1]
             for branch in branches:
@@ -133,6 +159,18 @@ class Preprocessed:
         for branch in aside:
             self.set_aside = [inner for inner in self.set_aside if not branch.start <= inner.start < branch.end]
             self.set_aside.append(branch)
+
+    def _follows_head(self, branch: Branch) -> bool:
+        """Whether it stands for the one statement of a loop or an `if`."""
+        before = lexing.preceding(self.branched, branch.start)
+        if not self.branched.endswith(")", 0, before):
+            return lexing.token_ending(self.branched, before) == "else"
+        opening = lexing.opening_parenthesis(self.branched, before - 1)
+        return lexing.token_ending(self.branched, lexing.preceding(self.branched, max(opening, 0))) in (
+            "for",
+            "while",
+            "if",
+        )
 
     def _left_open(self, branch: Branch) -> tuple[int, int]:
         code = self.branched[branch.start : branch.end]

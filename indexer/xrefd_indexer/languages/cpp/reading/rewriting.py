@@ -24,8 +24,15 @@ UNWRAP = "$unwrap"  # stands for whatever an unknown macro does to the value tha
 PASTE = "$"  # fills the place of `##` in a macro's body
 
 _INTERESTING = re.compile(r"[A-Z_](?<![\w$].)(?:(?<=_)_\w*+|[A-Z0-9_]{2,}+(?![\w$]))")
-_QUIRKS = re.compile(r"<<<|->\*|= ?\{\}\s*[,)]|template\s+(?:class|struct)\b")
-_QUIRK_LEADS = ("<<<", "->*", "= {}", "={}", "template class", "template struct")
+_QUIRKS = re.compile(
+    r"""<<< | template\s+(?:class|struct)\b | ->\* | \*\[(?!\])
+      | =[ ]?\{(?=[^{};.]*+\}\s*[,)])  # a default argument in braces
+      | \*[ ]=[ ](?=\w+\s*[,>)])  # a default for a nameless pointer""",
+    re.VERBOSE,
+)
+_QUIRK_LEADS = ("<<<", "template class", "template struct", "->*", "= {", "={", "* = ", "*[")
+_MENDED = {"->*": " + ", "= {": "= ${", "={": "= ${", "* = ": "* $ = ", "*[": "["}
+_DESIGNATED = re.compile(r"(?:\.\s*\w+|\])\s*$")
 _WORDS = (
     "typeof",
     "alignas",
@@ -226,9 +233,11 @@ class Rewriter:
             self._rewrite(source, end, close)
             self._make(")", None)
             return close
+        if match[0][0] == "=" and _DESIGNATED.search(code, max(0, start - 80), start):
+            return done
         self._copy(source, done, start)
-        self._make(" + " if match[0] == "->*" else "= $", None)
-        return end if match[0] == "->*" else end - 1
+        self._make(_MENDED[match[0]], None)
+        return end
 
     def _word(self, source: _Source, done: int, word: re.Match[str], limit: int) -> int:
         code, name, (start, end) = source.code, word[0], word.span()
@@ -271,10 +280,19 @@ class Rewriter:
             self._make(_RESPELT[name], None)
             return word.end()
         if not inside:
-            return done if name in _ASSEMBLY else None
+            return (
+                done
+                if name in _ASSEMBLY
+                else self._drop(source, done, word, None, before)
+                if name == "_Atomic"
+                else None
+            )
         if name in _NO_CODE or (name in _ASSEMBLY and not annotations.starts_statement(code, before)):
             self._copy(source, done, word.start())
-            self.macro_uses += [(found[0], source.base + found.start()) for found in _CAPITALS.finditer(code, *inside)]
+            if "lignas" in name:
+                self._set_aside(source, *inside)
+            else:
+                self.macro_uses += [(each[0], source.base + each.start()) for each in _CAPITALS.finditer(code, *inside)]
             self._blank(inside[1] + 1 - word.start())
             self._gap = inside[1] + 1, before
             return inside[1] + 1
@@ -426,6 +444,8 @@ class Rewriter:
             stem = max(used, key=lambda n: (texts[FIRST_MARK + n].isidentifier(), n))
             at = source.base + code.find(texts[FIRST_MARK + stem], *arguments[stem])
             spelt = texts[FIRST_MARK + stem].isidentifier()
+            if self.file.in_force(texts[FIRST_MARK + stem], at):
+                self.macro_uses.append((texts[FIRST_MARK + stem], at))
             self._make(piece.translate(texts), Made(word[0], at, pasted=True) if spelt else made)
         for number in sorted(unused):
             self._set_aside(source, *arguments[number])

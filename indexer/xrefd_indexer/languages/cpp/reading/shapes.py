@@ -53,7 +53,7 @@ _STRINGIFIED = re.compile(rf"(?<!#)#\s*{MARK}")
 _OPEN = re.compile(r"\s*\(")
 _ATTRIBUTE = re.compile(
     rf"(?:__attribute(?:__)?|__declspec|_Pragma|__pragma|alignas|_Alignas|noexcept|throw)\s*{PARENTHESES}"
-    r'|\[\[.*?\]\]|extern\s*"\s*"|__(?:\w+__|cdecl|\w+call)\b(?<!__LINE__)(?<!__FILE__)(?<!__func__)(?<!__COUNTER__)'
+    r'|\[\[.*?\]\]|extern\s*"\s*"(?!\s*\{)|__(?:\w+__|cdecl|\w+call)\b(?<!__LINE__)(?<!__FILE__)(?<!__func__)(?<!__COUNTER__)'
     r"(?<!__FUNCTION__)(?!\s*\()"
 )
 _CALLS = re.compile(r"(?:\s*[A-Z]\w*\s*\(\)\s*[;,]?){2,}\s*")
@@ -62,6 +62,7 @@ _DO_WHILE = re.compile(r"\}\s*while\s*\(\)\s*$")
 _SPECIAL_ARGUMENT = re.compile(
     rf"(?:\.|->|::|~|\b(?:struct|union|enum|new))\s*{MARK}|offsetof\s*\([^()]*{MARK}|{MARK}\s*(?:\*\s*\)|::)"
 )
+_DEFAULTED = re.compile(r">(?:\s*::\s*\w+)?[\s*]*= \w+\s*$")  # a template parameter
 _ASSIGNED = re.compile(rf"(?:^|[;}}])\s*{MARK}\s*=(?!=)")
 _DECLARATION = re.compile(
     rf"\s*((?:(?:{NAME}|::)+(?:\s*<.*?>(?:{NAME}|::)*|\(\))?[\s*&]+){{1,8}}?)((?:{NAME}|::|~)+)\s*(?:$|[(=\[,{{]|:(?!:))",
@@ -105,7 +106,9 @@ def shape_of(macro: Macro, shapes: Shapes) -> Shape | None:
         kept = " ".join(word for word in words if word in SPECIFIERS)
         return None if stand_in else Shape(Form.BLANK, kept, arity, macro.variadic)
     if arity < 0 and _ALIAS.fullmatch(template):
-        return None if template in KEYWORDS else Shape(Form.ALIAS, template, arity)
+        if template in KEYWORDS:
+            return None if template in lexing.BUILTINS else Shape(Form.SYNTAX, template, arity)
+        return Shape(Form.ALIAS, template, arity)
     if len(bare) <= LONGEST_TEMPLATE and _is_syntax(bare, arity):
         return Shape(Form.SYNTAX, bare, arity, macro.variadic)
     if CALLED_PARAMETER.search(bare) or (arity <= 0 and _CALLS.fullmatch(lexing.skeleton(bare))):
@@ -119,7 +122,7 @@ def merged(variants: Sequence[Shape | None]) -> Shape | None:
         if same := list(dict.fromkeys(shape for shape in variants if shape and shape.form is form)):
             if all(shape.arity < 0 and shape.template.rstrip().endswith(";") for shape in same):
                 return Shape(form, " ".join(shape.template for shape in same)[: 8 * LONGEST_TEMPLATE], -1)  # members
-            return same[0]
+            return min(same, key=lambda shape: len(shape.template))
     if not variants or None in variants:
         return None
     return min((shape for shape in variants if shape), key=lambda shape: shape.form)
@@ -169,6 +172,10 @@ def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int
 
 
 def _is_syntax(template: str, arity: int) -> bool:
+    if all(word in SPECIFIERS or re.fullmatch(MARK, word) for word in template.split()):
+        return True  # it wraps part of a declaration
+    if _DEFAULTED.search(template) or re.match(r"\s*:(?!:)", template):
+        return True
     if template.count("{") != template.count("}") or template.rstrip().endswith((",", "::", ":")):
         return True
     outline = lexing.skeleton(template)
