@@ -5,8 +5,9 @@ import * as vscode from "vscode";
 import type { Line, Listing } from "./protocol";
 import { printable } from "./text";
 
-const CONTEXT_BEFORE = 24; // characters around a match: more would push the annotation out of the side bar
-const CONTEXT_AFTER = 32;
+// What is shown around a match, up to the end of a word. More would push the annotation out of the side bar.
+const CONTEXT_BEFORE = /\w{0,12}.{0,24}$/su;
+const CONTEXT_AFTER = /^.{0,28}\w{0,12}/su;
 const MOST_EXPANDED = 100; // groups on one level; VS Code fetches each expanded one separately
 
 const ICONS: Record<Line["role"], string> = {
@@ -90,13 +91,13 @@ function leaf(line: Line): Item {
 /** The line's number and the text around the match, which is highlighted. */
 function excerpt(text: string, { start, end }: Line["range"]): vscode.TreeItemLabel {
   const stop = end.line === start.line ? end.character : text.length;
-  const before = [...text.slice(0, start.character).trimStart()];
-  const after = [...text.slice(stop).trimEnd()];
-  if (before.length > CONTEXT_BEFORE) before.splice(0, before.length - CONTEXT_BEFORE, "…");
-  if (after.length > CONTEXT_AFTER) after.splice(CONTEXT_AFTER, Infinity, "…");
-  const lead = `${start.line + 1}: ${before.join("")}`;
+  const before = text.slice(0, start.character).trimStart();
+  const after = text.slice(stop).trimEnd();
+  const [left, right] = [CONTEXT_BEFORE.exec(before)![0], CONTEXT_AFTER.exec(after)![0]];
+  const lead = `${start.line + 1}: ${left === before ? "" : "…"}${left}`;
+  const tail = `${right}${right === after ? "" : "…"}`;
   const match = text.slice(start.character, stop);
-  return { label: lead + match + after.join(""), highlights: [[lead.length, lead.length + match.length]] };
+  return { label: lead + match + tail, highlights: [[lead.length, lead.length + match.length]] };
 }
 
 function showAll(): Item {
