@@ -135,7 +135,7 @@ def test_implementations_and_types(root: Path, serve: Serve) -> None:
     assert client.places("typeDefinition", marks[9][0]) == marks[8]
 
 
-def test_definition_of_a_module_an_include_and_an_attribute(root: Path, serve: Serve) -> None:
+def test_definitions_that_are_not_namesakes(root: Path, serve: Serve) -> None:
     marks = lay_out(
         root,
         """
@@ -150,13 +150,16 @@ def test_definition_of_a_module_an_include_and_an_attribute(root: Path, serve: S
         def NN_PoolOp : Op { let arguments = (ins Attr:$$4window); }
         --- a.td
         include "$3base.td"
+        multiclass Forms { def _rr; }
+        defm $6ADD : Forms;
+        def : Alias<$7ADD_rr>;
         --- a.mlir
         %0 = "nn.pool"() {$5window = 2} : () -> i32
         """,
     )
     client = serve()
-    found = [client.definition(marks[symbol][0]) for symbol in (1, 2, 3, 5)]
-    assert found == [[("pkg/tool.py", 0, 0)], [("base.proto", 0, 0)], [("base.td", 0, 0)], marks[4]]
+    found = [client.definition(marks[symbol][0]) for symbol in (1, 2, 3, 5, 7)]
+    assert found == [[("pkg/tool.py", 0, 0)], [("base.proto", 0, 0)], [("base.td", 0, 0)], marks[4], marks[6]]
 
 
 def test_a_proto_file_is_found_by_the_names_that_generated_code_has() -> None:

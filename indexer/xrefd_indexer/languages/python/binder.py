@@ -36,6 +36,7 @@ from xrefd_indexer.languages.python.values import (
 )
 from xrefd_indexer.model import (
     CALLABLES,
+    DECLARING,
     UNKNOWN,
     Binding,
     Declaration,
@@ -50,6 +51,7 @@ from xrefd_indexer.model import (
 
 T = TypeVar("T")
 _MAX_GUESSES = 8
+_FILES_WORTH_ONE = 300  # searching so many files' text costs about as much as binding all of one
 _MEMBERS = frozenset({Kind.FIELD, Kind.METHOD, Kind.CONSTRUCTOR})
 
 
@@ -62,6 +64,7 @@ class PythonBinder(Binder):
 
     def _ask(self, question: Callable[[Evaluator], T], otherwise: T, trace: Trace | None = None) -> T:
         try:
+            self._program.bound_memory()
             return question(Evaluator(self._program, trace))
         except TooDeep:
             if trace:
@@ -172,8 +175,20 @@ class PythonBinder(Binder):
             return False
         receivers = self._subjects(file, context)
         if scope.kind == ScopeKind.MODULE:
-            return any(isinstance(receiver, Module) for receiver in receivers)
+            return any(isinstance(receiver, Module) for receiver in receivers) or (
+                Unknown() in receivers and self._is_in_module(symbol, last_name(context.subject), occurrence.name)
+            )
         return scope.kind == ScopeKind.CLASS and any(self._could_be_of(it, symbol.place) for it in receivers)
+
+    def _is_in_module(self, symbol: Symbol, module_name: str, name: str) -> bool:
+        """Whether some module of a name has a symbol as a member."""
+
+        def find(evaluator: Evaluator) -> bool:
+            modules = self._program.modules.named(module_name)
+            targets = [target for module in modules for target in evaluator.module_attribute(module, name)]
+            return any(self._symbol(evaluator, target) == symbol for target in targets)
+
+        return self._ask(find, False)
 
     def _subjects(self, file: int, context: Context) -> Values:
         return self._ask(lambda it: it.evaluate(Place(file, context.scope), context.subject), ()) or ANYTHING
@@ -181,8 +196,9 @@ class PythonBinder(Binder):
     def _could_be_of(self, receiver: Value, owner: Place) -> bool:
         """Whether a receiver that lacks a member could have it from a class all the same."""
         if isinstance(receiver, Instance | Class) and not receiver.own:
-            unread = self._ask(lambda it: it.lineage(receiver.place).beyond == Unknown(), True)
-            return unread or receiver.place in self._ancestry(owner)
+            place = receiver.place
+            unread = self._ask(lambda it: it.is_proxy(place) or it.lineage(place).beyond == Unknown(), True)
+            return unread or place in self._ancestry(owner)
         return not isinstance(receiver, Module | Outside | Container | Generated)
 
     def _ancestry(self, place: Place) -> tuple[Place, ...]:
@@ -200,10 +216,8 @@ class PythonBinder(Binder):
     def references(self, symbol: Symbol, within: Files) -> Iterator[Reference]:
         """Those by the names that imports give it too. A member is possibly meant wherever one that it overrides is."""
         files, overridden = within & self.reach(symbol), self._overridden(symbol)
-        names = [symbol.name]
-        if not isinstance(symbol, Name) or symbol.place.scope == 0:
-            names += self._aliases(symbol)
-        for name in names:
+        importable = not isinstance(symbol, Name) or symbol.place.scope == 0
+        for name in self._spellings(symbol, files) if importable else [symbol.name]:
             for file, occurrence, binding in self.bound(name, files):
                 if symbol in binding.symbols:
                     yield Reference(file, occurrence.offset, occurrence.role, binding.certain)
@@ -228,17 +242,24 @@ class PythonBinder(Binder):
         open_ended = [it for it in receivers if isinstance(it, Instance) or (isinstance(it, Class) and it.own)]
         return any(receiver.place in self._ancestry(symbol.place) for receiver in open_ended)
 
-    def _aliases(self, symbol: Symbol) -> list[str]:
-        """The other names that `import ... as` gives a symbol, directly or through one another."""
+    def _spellings(self, symbol: Symbol, within: Files) -> list[str]:
+        """A symbol's name, and those that `import ... as` gives it, directly or through one another."""
         index, names = self.index, [symbol.name]
         for name in names:
-            renaming = re.compile(rf"{re.escape(name)}\s+as\s+(\w+)")
-            for file in index.mentioning(name, index.files(PYTHON)):
+            importers = index.mentioning(name, index.files(PYTHON))
+            if len(within) == 1 and len(importers) > _FILES_WORTH_ONE:
+                return list({symbol.name, *self._spellings_in(within[0], symbol)})
+            renaming = re.compile(rf"{re.escape(name)}[\s\\]+as[\s\\]+(\w+)")
+            for file in importers:
                 checkpoint()
                 for match in renaming.finditer(index.text(file)):
                     if match[1] not in names and symbol in self.declared_at(file, match.start(1)):
                         names.append(match[1])
-        return names[1:]
+        return names
+
+    def _spellings_in(self, file: int, symbol: Symbol) -> Iterator[str]:
+        uses = {(it.name, it.context): it for it in self.index.occurrences(file) if it.role not in DECLARING}
+        return (it.name for it in uses.values() if symbol in self.bind(file, it).symbols)
 
     def _overridden(self, symbol: Symbol) -> set[Symbol]:
         if not isinstance(symbol, Name) or symbol.kind not in (Kind.METHOD, Kind.FIELD):

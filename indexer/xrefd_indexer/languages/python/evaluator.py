@@ -138,6 +138,9 @@ class Evaluator(Lookup):
         if isinstance(receiver, Instance) and name == "__class__":
             return library.classes((receiver,))
         values = union([self.values(target) for target in self.members(receiver, name)])
+        if isinstance(receiver, Module) and any(isinstance(it, Instance) and self.is_proxy(it.place) for it in values):
+            child = self.program.modules.child(receiver, name)  # that a lazy loader stands in for
+            return (child,) if child else values
         if not isinstance(receiver, Instance | Class | Super):
             return values
         instance = Instance(receiver.place, isinstance(receiver, Super) or receiver.own)

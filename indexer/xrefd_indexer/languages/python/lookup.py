@@ -184,7 +184,13 @@ class Lookup(ABC):
             self.trace(f"looking for {name} in {', '.join(map(self.program.full_name, lineage.order[skip:]))}")
         for owner in self.owners(lineage.order[skip:], name):
             return self._assigned(owner, name, None)
-        return (Outside(),) if name.startswith("__") and name.endswith("__") else (lineage.beyond or Unknown(),)
+        if name.startswith("__") and name.endswith("__"):
+            return (Outside(),)
+        return (Unknown(),) if self.is_proxy(place) else (lineage.beyond or Unknown(),)
+
+    def is_proxy(self, place: Place) -> bool:
+        """Whether a class makes up the attributes that it lacks."""
+        return bool(self.owners(self.lineage(place).order, "__getattr__"))
 
     def owners(self, classes: Sequence[Place], name: str) -> list[Place]:
         return [place for place in classes if name in self.program.scope(place).names]

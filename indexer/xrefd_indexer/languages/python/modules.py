@@ -34,15 +34,18 @@ class Modules:
         for path in (*paths, *self._protos):
             while (path := dirname(path)) not in self._folders:
                 self._folders.add(path)
-        self._distant: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
         for stem in self._files:
-            if stem in self._packages or basename(dirname(stem)) == "src":
-                self._distant[basename(stem)].append(stem)
+            self._by_name[basename(stem)].append(stem)
         self._tops: dict[tuple[str, str], Module | None] = {}
 
     def of_file(self, file: int) -> Module:
         stem = stem_of(self._index.path(file))
         return Module((stem,), tuple(self._files.get(stem, [file])))
+
+    def named(self, name: str) -> list[Module]:
+        """The modules whose dotted names end in a name."""
+        return [Module((stem,), tuple(self._files[stem])) for stem in self._by_name.get(name, ())]
 
     def dotted_name(self, file: int) -> str:
         stem = stem_of(self._index.path(file))
@@ -89,7 +92,8 @@ class Modules:
         stems = [stem for stem in stems if not self._in_package(dirname(stem))]
         if name in sys.stdlib_module_names:
             return self._at([stem for stem in stems if stem in self._files and dirname(stem) in ("", above[0])])
-        distant = [stem for stem in self._distant.get(name, ()) if not self._in_package(dirname(stem))]
+        distant = [it for it in self._by_name.get(name, ()) if it in self._packages or basename(dirname(it)) == "src"]
+        distant = [stem for stem in distant if not self._in_package(dirname(stem))]
         stems += sorted(distant, key=lambda stem: distance(stem, importer))
         if found := self._at(list(dict.fromkeys(stems))):
             return found

@@ -15,6 +15,7 @@ from xrefd_indexer.languages.python.modules import Modules, stem_of
 from xrefd_indexer.languages.python.values import Module, Place
 from xrefd_indexer.model import Kind, Site, Symbol
 
+_MAX_REMEMBERED = 40_000
 _decode = msgspec.json.Decoder(Scope).decode
 
 
@@ -36,6 +37,11 @@ class Program:
     @cached_property
     def modules(self) -> Modules:
         return Modules(self.index)
+
+    def bound_memory(self) -> None:
+        """Starts the memos afresh once they are large. A question that is under way keeps the old one."""
+        if len(self.memo) + len(self._scopes) > _MAX_REMEMBERED:
+            self.memo, self._scopes, self._containers = {}, {}, {}
 
     def scope(self, place: Place) -> Scope:
         if (found := self._scopes.get(place)) is None:
