@@ -253,7 +253,7 @@ class Evaluation(Operators):
                 return self.returned(found, arguments, unit)
             if entity.kind is Kind.MACRO and entity.flags & _CALLABLE:
                 names = [name for name in entity.detail.parameters if isinstance(name, str)]
-                given = [self.evaluate(argument, env) for argument in term.arguments]
+                given = [self._macro_argument(argument, env) for argument in term.arguments]
                 return self.evaluate(
                     entity.detail.type, Env(env.scope, entity.unit, tuple(zip(names, given, strict=False)))
                 )
@@ -266,6 +266,14 @@ class Evaluation(Operators):
                 return Value(Unknown(hint=ours[0]))
             return Value(callee, lvalue=False)
         return value_of(callee, lvalue=False)
+
+    def _macro_argument(self, term: Term, env: Env) -> Meaning:
+        """It may name another macro, for the first to call."""
+        if isinstance(term, (str, terms.MacroName)):
+            found = self.resolve(term, env, called=True)
+            if isinstance(found, Found) and found.hits[0].entity.flags & _CALLABLE:
+                return found
+        return self.evaluate(term, env)
 
     # Terms
 

@@ -9,7 +9,6 @@ from enum import Enum, auto
 
 from xrefd_indexer.languages.base import Trace
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.binding.meanings import (
     FOREIGN,
     UNKNOWN,
@@ -202,15 +201,9 @@ class Lookup(Visibility, ABC):
                     return Namespace(inner)
             if reach is Range.WORKSPACE:
                 entities = [e for e in entities if not (e.flags & _STATIC and e.kind is Kind.VARIABLE and not path)]
-            if entities and platforms.is_specific(unit.path):
-                entities = [each for each in entities if not self._for_rival(each.unit, unit)]
             if entities and (found := self.found(entities, (), want, unit)):
                 return found
         return None
-
-    def _for_rival(self, header: Unit, unit: Unit) -> bool:
-        """Whether a header is for another system than a file, which sees it only through another's `#if`."""
-        return platforms.are_rivals(header.path, unit.path) and header.file not in self.index.includes.direct(unit.file)
 
     def _used(self, path: str, unit: Unit, name: str) -> Iterable[str]:
         """A namespace, and those that using-directives and `inline` make part of it."""
@@ -306,7 +299,7 @@ class Lookup(Visibility, ABC):
                 for e in entities
                 if e.home is scope or (e.scope is scope and e.qualifier is None and not e.flags & Flag.FRIEND)
             ]
-            if name == scope.name and scope.kind is CLASS:
+            if name == scope.name and scope.kind is CLASS and not entities[0].flags & Flag.C:
                 own = [e for e in entities if e.detail.inner == scope.number and e.kind in TAG_KINDS] + [
                     e for e in own if e.kind is Kind.FIELD
                 ]

@@ -42,7 +42,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
 from xrefd_indexer.languages.cpp.binding.templates import Deduced, Templates, paired, slots
 from xrefd_indexer.languages.cpp.binding.units import ENUM, FUNCTION_KINDS, Entity, Unit
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
-from xrefd_indexer.languages.cpp.terms import Flag
+from xrefd_indexer.languages.cpp.terms import DOUBT, Flag
 from xrefd_indexer.model import Kind
 
 # What passing an argument costs. The fractions that break ties add up to less than any step.
@@ -164,6 +164,7 @@ class Overloads(Templates):
                 cost += IMPOSSIBLE if is_const(receiver.type) else 5 * _TIE
             if entity.flags & _RVALUE:
                 cost += IMPOSSIBLE if receiver.lvalue else -_TIE
+        cost += 10 * _TIE if entity.flags >> DOUBT else 0
         return Candidate(hit, cost + (IMPOSSIBLE / 4 if entity.flags & Flag.DELETED else 0), tuple(doubtful))
 
     @staticmethod

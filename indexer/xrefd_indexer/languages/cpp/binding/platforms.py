@@ -23,6 +23,41 @@ _MACHINES = {
     "others": "arm mips powerpc ppc riscv s390 sparc m68k parisc alpha ia64 loongarch xtensa",
 }
 _EXCLUSIVE = frozenset({"windows", "linux", "bsd", "other"})  # `mac`, `ios` or `arm` in a path may mean something else
+SYSTEM_TAGS = frozenset(  # which projects define for the systems that lack them
+    [
+        "addrinfo",
+        "dirent",
+        "epoll_event",
+        "flock",
+        "group",
+        "hostent",
+        "in6_addr",
+        "in_addr",
+        "iovec",
+        "msghdr",
+        "option",
+        "passwd",
+        "pollfd",
+        "rlimit",
+        "rusage",
+        "sigaction",
+        "sockaddr",
+        "sockaddr_in",
+        "sockaddr_in6",
+        "sockaddr_storage",
+        "sockaddr_un",
+        "stat",
+        "statfs",
+        "statvfs",
+        "termios",
+        "timespec",
+        "timeval",
+        "timezone",
+        "tm",
+        "utimbuf",
+        "utsname",
+    ]
+)
 _BY_WORD = {word: name for table in (_SYSTEMS, _MACHINES) for name, words in table.items() for word in words.split()}
 _WORDS = re.compile(r"[a-z0-9]+")
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|mocks?|fakes?|stubs?|dummy)(?:[/_.-]|$)")
@@ -44,8 +79,12 @@ def is_specific(path: str) -> bool:
     return not _EXCLUSIVE.isdisjoint(_platforms(path))
 
 
-def are_rivals(a: str, b: str) -> bool:
-    return is_specific(a) and is_specific(b) and not _platforms(a) & _platforms(b) & _EXCLUSIVE and "linux/" not in a
+def excludes(asker: str, header: str, name: str) -> bool:
+    """Whether a header's declaration is for another system. Only for the system's own names is the host assumed."""
+    if not is_specific(header) or header == asker or "include/linux/" in header:
+        return False
+    own = _platforms(asker) & _EXCLUSIVE or (_HOST if name in SYSTEM_TAGS else _EXCLUSIVE)
+    return own.isdisjoint(_platforms(header) & _EXCLUSIVE)
 
 
 def distance(path: str, asker: str) -> tuple[bool, int, bool, int, str]:

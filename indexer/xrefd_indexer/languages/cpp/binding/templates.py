@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding.lookup import Lookup, Want
 from xrefd_indexer.languages.cpp.binding.meanings import (
     UNKNOWN,
@@ -33,7 +34,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
 )  # fmt: skip
 from xrefd_indexer.languages.cpp.binding.units import TAG_KINDS, Entity, Scope, Unit
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range
-from xrefd_indexer.languages.cpp.terms import TemplateParameter
+from xrefd_indexer.languages.cpp.terms import TemplateParameter, Term
 from xrefd_indexer.model import Kind
 
 Deduced = dict[str, Meaning]
@@ -49,7 +50,10 @@ class Templates(Lookup):
         """The type of a variable, the result of a function, or the target of an alias."""
         if (type_ := self._types.get(hit)) is None:
             entity = hit.entity
-            type_ = self._types[hit] = self.type_of(entity.detail.type, Env(entity.inner, entity.unit, hit.bindings))
+            env = Env(entity.inner, entity.unit, hit.bindings)
+            if _is_named(entity.detail.type, entity.name) and entity.kind is Kind.TYPEDEF:
+                env = Env(entity.scope.parent or self.library.scope(0), entity.unit, hit.bindings)  # `typedef T T;`
+            type_ = self._types[hit] = self.type_of(entity.detail.type, env)
         return type_
 
     def named_type(self, found: Found) -> Meaning:
@@ -194,6 +198,8 @@ class Templates(Lookup):
             ranges.append(self.everything)
         for within in ranges:
             tags = [e for e in self.everywhere(name, within) if e.kind in TAG_KINDS and e.declaration.defines]
+            suited = self.suited(name, {tag.unit.file for tag in tags}, viewer)
+            tags = [tag for tag in tags if tag.unit.file in suited]
             found = [
                 tag for tag in tags if self._belongs(tag, owner) and (tag.unit is viewer or not tag.scope.internal)
             ]
@@ -231,6 +237,18 @@ def paired(parameters: Sequence[TemplateParameter], arguments: Sequence[Meaning]
 
 def slots(parameters: Sequence[TemplateParameter]) -> Bindings:
     return tuple((parameter.name, Slot(parameter.name)) for parameter in parameters)
+
+
+def _is_named(term: Term, name: str) -> bool:
+    while isinstance(term, (terms.Applied, terms.Derived, terms.Signature)):
+        term = (
+            term.template
+            if isinstance(term, terms.Applied)
+            else term.type
+            if isinstance(term, terms.Derived)
+            else term.result
+        )
+    return term == terms.TypeName(name)
 
 
 def _primary(hits: Sequence[Hit]) -> Hit:

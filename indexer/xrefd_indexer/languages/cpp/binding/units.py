@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from xrefd_indexer.facts import Declarations
 from xrefd_indexer.languages.cpp import terms
+from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.terms import Flag, ScopeKind, Term
 from xrefd_indexer.model import Declaration, Kind
 
@@ -31,6 +32,7 @@ class Unit:
         self.file = file
         self.path = path
         self.is_source = path.lower().endswith(SOURCE_SUFFIXES)
+        self.is_specific = platforms.is_specific(path)
         self.section = section
         self._scopes: dict[int, Scope] = {}
         self._entities: dict[str, list[Entity]] = {}

@@ -135,12 +135,19 @@ class Visibility:
         )
 
     def table(self, name: str, unit: Unit, reach: Range = Range.INCLUDED) -> Table:
-        key = name, tuple(self.declaring(name, self.seen_by(unit, reach)))
+        key = name, self.suited(name, self.declaring(name, self.seen_by(unit, reach)), unit)
         if (table := self._tables.get(key)) is None:
             table = self._tables[key] = Table(
                 self.entities(name, (*key[1], LIBRARY) if name in self._library_names else key[1])
             )
         return table
+
+    def suited(self, name: str, files: Iterable[int], unit: Unit) -> tuple[int, ...]:
+        """Leave out the headers for another system, which a file sees only through some other file's `#if`."""
+        if unit.file == LIBRARY or (name not in platforms.SYSTEM_TAGS and not unit.is_specific):
+            return tuple(files)
+        path, direct = self.index.path, self.index.includes.direct(unit.file)
+        return tuple(file for file in files if file in direct or not platforms.excludes(unit.path, path(file), name))
 
     def entities(self, name: str, files: Iterable[int]) -> list[Entity]:
         return [entity for file in files for entity in self.unit(file).entities(name)]

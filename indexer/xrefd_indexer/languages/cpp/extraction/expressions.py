@@ -159,6 +159,8 @@ class Expressions(Names):
             return terms.call(self.short(self.handlers[kind](function)), self.arguments(listed))
         term = terms.call(callee, arguments)
         self.use(word, position, CALL, term)
+        if self.hidden is not None:
+            self.last_call = term, node.end_byte
         return term
 
     def binary(self, node: Node) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
+from functools import cached_property
 
 from xrefd_indexer.facts import FactsBuilder
 from xrefd_indexer.languages.cpp import terms
@@ -29,7 +30,8 @@ _CPP_KEYWORD = re.compile(
     r"\b(?:new|delete|class|this|template|typename|namespace|using|private|public|protected|virtual|friend|operator|try|"
     r"catch|throw|explicit|mutable|concept|requires|and|or|not|xor|compl|final|override)\b(?<!\$)"
 )
-_FLAG_MACRO = re.compile(r"^[A-Z]\w*\(\s*(?:[\w:]+\s*,\s*)??([a-z]\w*)\s*[,)]", re.MULTILINE)
+_PREFIXED = re.compile(r"\b([A-Z]+_([a-z]\w*+))(?!\s*\()")
+_FLAG_MACRO = re.compile(r"\n[A-Z]\w*\(\s*(?:[\w:]+\s*,\s*)??([a-z]\w*)\s*[,)]")
 
 
 def extract(text: str, shapes: Mapping[str, Shape], suffix_says: str) -> FactsBuilder:
@@ -137,7 +139,15 @@ class Extractor(Repair):
         self.hidden = frozenset({*names, "__VA_ARGS__", "__VA_OPT__"})
         for name in self.hidden:
             self.bind_local(name, "", terms.parameter(name))
-        self._macro_values[define.offset] = self.short(self._stretch(aside.start, aside.end)), scope
+        value = self._stretch(aside.start, aside.end)
+        call, end = self.last_call
+        if (
+            end > aside.start
+            and not self.text[end : aside.end].strip()
+            and (value == UNKNOWN or "<<" in self.text[aside.start : end])
+        ):
+            value = call  # `REGISTER(x).Then()` goes on from the body's last call
+        self._macro_values[define.offset] = self.short(value), scope
         self.place, self.hidden, self.result = place, hidden, result
         self.leave(state)
 
@@ -180,16 +190,21 @@ class Extractor(Repair):
 
     def _flags(self) -> None:
         """`SOME_MACRO(verbose, ...)` at the top of a file that mentions `FLAGS_verbose` probably declares it."""
-        code = self.rewritten.file.code
+        code = "\n" + self.rewritten.file.code
         expanded = {offset for _, offset in self.rewritten.macro_uses}
-        for match in _FLAG_MACRO.finditer(code) if "\n" in code else ():
+        for match in _FLAG_MACRO.finditer(code):
             if match.start() in expanded or f"_{match[1]}" not in code:
                 continue
-            for name in sorted(set(re.findall(rf"\b[A-Z]+_{match[1]}\b(?!\s*\()", code))):
-                offset = match.start(1)
-                defines = not following(code, match.end(1)) == ")"
-                detail = terms.detail(0, -1, Flag.WEAK | Flag.PASTED | Flag.EXTERN, UNKNOWN)
-                declaration = Declaration(name, Kind.VARIABLE, offset, match.start(), match.end(), "", defines, detail)
+            offset, defines = match.start(1) - 1, following(code, match.end(1)) != ")"
+            role = Role.DEFINITION if defines else Role.DECLARATION
+            detail = terms.detail(0, -1, Flag.WEAK | Flag.PASTED | Flag.EXTERN, UNKNOWN)
+            for name in sorted({name for name, stem in self._prefixed if stem == match[1]}):
+                declaration = Declaration(
+                    name, Kind.VARIABLE, offset, match.start(), match.end() - 1, "", defines, detail
+                )
                 self.facts.declare(declaration, member=False)
-                role = Role.DEFINITION if defines else Role.DECLARATION
                 self.facts.occur(name, offset, role.value, f"{terms.DECLARED}{offset}")
+
+    @cached_property
+    def _prefixed(self) -> set[tuple[str, str]]:
+        return set(_PREFIXED.findall(self.rewritten.file.code))

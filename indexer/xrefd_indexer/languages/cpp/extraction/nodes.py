@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
+from functools import cache
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Range
@@ -18,6 +19,7 @@ def kind(name: str) -> int:
     return number
 
 
+@cache
 def kinds(names: str) -> frozenset[int]:
     return frozenset(map(kind, names.split()))
 

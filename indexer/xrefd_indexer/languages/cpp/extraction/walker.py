@@ -65,6 +65,7 @@ class Walker(ABC):
         self.place = Place(self.scope, Where.NAMESPACE, "")
         self.template: list[str] = []  # the parameters for the next declaration
         self.result = terms.UNKNOWN  # the current function's declared result, or the first that a lambda returns
+        self.last_call = terms.UNKNOWN, 0  # in a macro's body, with where it ends
         self.block = 0
         self.next_aside = NEVER
         self.hollow: dict[int, int] = {}  # bodies that were left out of a parse, by their start
@@ -178,8 +179,6 @@ class Walker(ABC):
         declaration = Declaration(name, kind, offset, start, end, container, defines, detail)
         opens = kind is Kind.NAMESPACE and inner >= 0
         self.facts.declare(declaration, member=place.member or bool(qualifier) or opens)
-        if spelt and name in self.own_macros and (renamed := self.own_macro(name, offset)):
-            self._record(name, offset, READ, terms.context(0, renamed))
         if spelt:
             role = Role.DEFINITION if defines else Role.DECLARATION
             self._record(name, offset, role.value, f"{terms.DECLARED}{offset}")

@@ -103,7 +103,8 @@ def _trails(code: str, previous: str, before: int) -> bool:
     if previous == ")":
         opening = lexing.opening_parenthesis(code, before - 1)
         callee = lexing.token_ending(code, lexing.preceding(code, opening)) if opening > 0 else ""
-        return (is_word(callee) and callee not in KEYWORDS) or callee == "noexcept"
+        lambda_or_operator = callee == "]" or "operator" in code[max(0, opening - 12) : opening]
+        return (is_word(callee) and callee not in KEYWORDS) or callee == "noexcept" or lambda_or_operator
     if previous in ("const", "noexcept", "override", "final"):
         return lexing.token_ending(code, earlier) in (")", "const", "noexcept", "override")
     if previous == "]":

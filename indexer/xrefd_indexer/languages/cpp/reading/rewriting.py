@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from enum import Enum, auto
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -23,14 +24,27 @@ from xrefd_indexer.limits import MAX_EXPANSION
 UNWRAP = "$unwrap"  # stands for whatever an unknown macro does to the value that it assigns
 PASTE = "$"  # fills the place of `##` in a macro's body
 
-_INTERESTING = re.compile(r"[A-Z_](?<![\w$].)(?:(?<=_)_\w*+|[A-Z0-9_]{2,}+(?![\w$]))")
+_INTERESTING = re.compile(r"[A-Z_](?<![\w$].)(?:(?<=_)[_A-Z]\w*+|[A-Z0-9_]{2,}+(?![\w$]))")
 _QUIRKS = re.compile(
     r"""<<< | template\s+(?:class|struct)\b | ->\* | \*\[(?!\])
       | =[ ]?\{(?=[^{};.]*+\}\s*[,)])  # a default argument in braces
       | \*[ ]=[ ](?=\w+\s*[,>)])  # a default for a nameless pointer""",
     re.VERBOSE,
 )
-_QUIRK_LEADS = ("<<<", "template class", "template struct", "->*", "= {", "={", "* = ", "*[")
+_LEADS = [  # each starts with a literal, which `re` finds quickly
+    re.compile(lead)
+    for lead in (
+        r"<<<",
+        r"template\s+(?:class|struct)",
+        r"type(?:of|id)\b",
+        r"= ?\{",
+        r"\*(?:\[| = |(?<=->\*))",
+        "offsetof",
+        "va_arg",
+        "alignas",
+        r"asm\b",
+    )
+]
 _MENDED = {"->*": " + ", "= {": "= ${", "={": "= ${", "* = ": "* $ = ", "*[": "["}
 _DESIGNATED = re.compile(r"(?:\.\s*\w+|\])\s*$")
 _WORDS = (
@@ -46,7 +60,12 @@ _WORDS = (
     "typeid",
 )
 _OPEN = re.compile(r"\s*\(")
-_PIECE = re.compile(f"({NAME}*{MARK}{NAME}*)")
+_PIECE = re.compile(rf"(?<!{NAME})(\w*+{MARK}{NAME}*+)")
+_AFTER_STAR = re.compile(r"\*(?<=[\w>]\*) ([a-z]\w*+) ([a-z]\w*+)")  # `Node* nonnull node`: the first is an annotation
+_ASSEMBLY_OPEN = re.compile(r"(?:\s+\w+){0,3}\s*\(")
+_OPERAND = re.compile(rf'"\s*({lexing.PARENTHESES})')
+_ONE_WORD = re.compile(r"\s*[\w$]*\s*")
+_CLASS_HEADS = [re.compile(rf"{tag}\s+(?:\w+\s+)??([A-Z][A-Z0-9]+)\s*(?:[{{:]|final\b)") for tag in ("class", "struct")]
 _PASTING = re.compile(r"\s*##\s*")
 _CAPITALS = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
 _ANY_NAME = re.compile(r"(?<![\w$])[^\W\d]")
@@ -102,7 +121,10 @@ class Rewriter:
         self.macro_uses: list[tuple[str, int]] = []  # the names of the macros that are gone from the text
         self.asides: list[Aside] = []
         self.problem = ""
-        self._known = known
+        between = {
+            name for name, second in _AFTER_STAR.findall(file.code) if {name, second}.isdisjoint(KEYWORDS - {"const"})
+        }
+        self._known = dict.fromkeys(between - {"const"}, Shape(Form.BLANK, "", -1)) | dict(known)
         self._own: dict[tuple[int, ...], Shape | None] = {}
         self._parts: list[str] = []
         self._length = 0
@@ -111,7 +133,7 @@ class Rewriter:
         self._gap = (-1, 0)  # where the last dropped macro ended, and where the token before it did
         self._queue: list[tuple[Aside, _Source, int, int]] = []
         own = (define.name for define in file.defines if define.parameters is not None or define.end - define.body < 80)
-        self._lower = [*_WORDS, *(name for name in {*known, *own} if not _INTERESTING.fullmatch(name))]
+        self._lower = [name for name in {*self._known, *own} if not _INTERESTING.fullmatch(name)]
         self._make(OPENERS, None)
         self._rewrite_file()
         self.end = self._length
@@ -151,7 +173,9 @@ class Rewriter:
 
     def _source(self, code: str, base: int) -> _Source:
         events = [match.start() for match in _INTERESTING.finditer(code)]
-        for word in (*self._lower, *_QUIRK_LEADS):
+        for lead in _LEADS:
+            events += [match.start() - 2 * (match[0] == "*") for match in lead.finditer(code)]
+        for word in self._lower:
             at = code.find(word)
             while at >= 0:
                 events.append(at)
@@ -292,7 +316,7 @@ class Rewriter:
             if "lignas" in name:
                 self._set_aside(source, *inside)
             else:
-                self.macro_uses += [(each[0], source.base + each.start()) for each in _CAPITALS.finditer(code, *inside)]
+                self._use_macros(source, *inside)
             self._blank(inside[1] + 1 - word.start())
             self._gap = inside[1] + 1, before
             return inside[1] + 1
@@ -305,10 +329,31 @@ class Rewriter:
         elif name == "_Atomic" and len(arguments) == 1:
             template = " \ue000 "
         if template is None:
-            return done if name in _ASSEMBLY else None
+            return None
         self._copy(source, done, word.start())
         self._instantiate(source, word, template, arguments)
         return inside[1] + 1
+
+    def _assembly(self, source: _Source, done: int, word: re.Match[str]) -> int:
+        """Of `asm volatile("..." : "=r"(x))`, only the operands and the macros are code."""
+        code, opening = source.code, _ASSEMBLY_OPEN.match(source.code, word.end())
+        end = lexing.after_parentheses(code, opening.end() - 1, len(code)) if opening else -1
+        if not opening or end < 0:
+            return done
+        self._copy(source, done, word.start())
+        start = opening.end()
+        for operand in _OPERAND.finditer(code, start, end):
+            self._use_macros(source, start, operand.start())
+            self._set_aside(source, operand.start(1) + 1, operand.end() - 1)
+            start = operand.end()
+        self._use_macros(source, start, end)
+        self._blank(end - word.start())
+        return end
+
+    def _use_macros(self, source: _Source, start: int, end: int) -> None:
+        self.macro_uses += [
+            (each[0], source.base + each.start()) for each in _CAPITALS.finditer(source.code, start, end)
+        ]
 
     def _drop(
         self, source: _Source, done: int, word: re.Match[str], inside: tuple[int, int] | None, before: int
@@ -344,10 +389,11 @@ class Rewriter:
 
     def _is_class(self, name: str) -> bool:
         """Whether a name in capitals is one of this file's classes, such as `DB`."""
-        code = self.file.code
-        return "_" not in name and any(
-            f"{tag} {name}{end}" in code for tag in ("class", "struct", "") for end in _ENDS[tag]
-        )
+        return "_" not in name and name in self._classes
+
+    @cached_property
+    def _classes(self) -> set[str]:
+        return {name for pattern in _CLASS_HEADS for name in pattern.findall(self.file.code)}
 
     # Macros with a shape
 
@@ -383,6 +429,7 @@ class Rewriter:
         if shape.variadic and len(arguments) >= shape.arity - 1:
             rest = arguments[shape.arity - 1 :]
             arguments[shape.arity - 1 :] = [(rest[0][0], rest[-1][1]) if rest else (end, end)]
+            shape = shape if rest else Shape(shape.form, shapes.without_rest(shape), shape.arity)
         if len(arguments) != max(shape.arity, 0) and shape.arity:
             return None
         template = self._specialised(source, word, shape, arguments)
@@ -405,11 +452,8 @@ class Rewriter:
     ) -> str | None:
         """The template for one use: the macros that it calls are known only there. None if it is best left a call."""
         code, template, offset = source.code, shape.template, source.base + word.start()
-        for piece in _PIECE.findall(template):
-            if len(piece) > 1 and not shapes.UNIQUE.search(piece):
-                spans = (arguments[ord(mark) - FIRST_MARK] for mark in re.findall(MARK, piece))
-                if not all(re.fullmatch(r"\s*[\w$]*\s*", code[a:b]) for a, b in spans):
-                    return None
+        if not all(_ONE_WORD.fullmatch(code, *arguments[number]) for number in _pasted_parameters(template)):
+            return None
         callees = {}
         for mark in set(shapes.CALLED_PARAMETER.findall(template)):
             start, end = arguments[ord(mark) - FIRST_MARK]
@@ -428,9 +472,7 @@ class Rewriter:
         code, offset = source.code, source.base + word.start()
         self.macro_uses.append((word[0], offset))
         made, unused = Made(word[0], offset), set(range(len(arguments)))
-        if "offsetof" in template or "typeof" in template:
-            template = _respelt(template)
-        for number, piece in enumerate(_PIECE.split(f" {template} ")):
+        for number, piece in enumerate(_pieces(template)):
             if not number % 2:
                 self._make(piece, made)
                 continue
@@ -451,7 +493,16 @@ class Rewriter:
             self._set_aside(source, *arguments[number])
 
 
-_ENDS = {"class": (" ", "\n", ":"), "struct": (" {", "\n{", " :"), "": (" : public", " final")}
+@lru_cache(maxsize=4096)
+def _pieces(template: str) -> list[str]:
+    """Plain text, and words that hold a parameter, by turns."""
+    return _PIECE.split(f" {_respelt(template)} ")
+
+
+@lru_cache(maxsize=4096)
+def _pasted_parameters(template: str) -> set[int]:
+    pasted = (piece for piece in _pieces(template)[1::2] if len(piece) > 1 and not shapes.UNIQUE.search(piece))
+    return {ord(mark) - FIRST_MARK for piece in pasted for mark in re.findall(MARK, piece)}
 
 
 def _pasted(match: re.Match[str]) -> str:
@@ -462,7 +513,7 @@ def _pasted(match: re.Match[str]) -> str:
 
 
 def _respelt(template: str) -> str:
-    template = re.sub(r"\b_*typeof_*\b", "decltype", template)
+    template = re.sub(r"\b_*typeof_*\b", "sizeof" if "compatible_p" in template else "decltype", template)
     pattern = rf"\b(?:__builtin_)?offsetof\s*\(((?:[^(),]|{lexing.PARENTHESES})*),"
     return re.sub(pattern, r"sizeof(((\1 *) 0)->", template)
 
@@ -491,7 +542,9 @@ def _applies(name: str, shape: Shape, previous: str, after: str) -> bool:
     if shape.form is not Form.BLANK:
         return looks_like_macro(name) or is_word(after)
     if not looks_like_macro(name):
-        return is_word(after) or (previous == ")" and after == "{")
+        return (
+            is_word(after) or (previous == ")" and after == "{") or (previous == "*" and "_" in name and after in ",)>")
+        )
     if is_word(after) or after in ("~", "{", "") or named or previous in (")", "]", "}", ";"):
         return True
     if previous in ("const", "override", "noexcept"):

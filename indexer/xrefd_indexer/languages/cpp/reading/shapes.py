@@ -57,12 +57,19 @@ _ATTRIBUTE = re.compile(
     r"(?<!__FUNCTION__)(?!\s*\()"
 )
 _CALLS = re.compile(r"(?:\s*[A-Z]\w*\s*\(\)\s*[;,]?){2,}\s*")
+_PARAMETER_CALLS = re.compile(rf"(?:\s*{MARK}\s*\(\)\s*[;,]?)+\s*")
 _LOOP = re.compile(r"(?:\b(?:for|if|while|switch|catch)\s*\(\)|\belse|\btry)\s*$")
 _DO_WHILE = re.compile(r"\}\s*while\s*\(\)\s*$")
 _SPECIAL_ARGUMENT = re.compile(
     rf"(?:\.|->|::|~|\b(?:struct|union|enum|new))\s*{MARK}|offsetof\s*\([^()]*{MARK}|{MARK}\s*(?:\*\s*\)|::)"
 )
 _DEFAULTED = re.compile(r">(?:\s*::\s*\w+)?[\s*]*= \w+\s*$")  # a template parameter
+_TYPE = re.compile(
+    rf"(?:(?:const|static|struct|union|enum|unsigned)\b[^;]*?\{{.*\}}|(?:{NAME}|[\s:])+(?:<[^()]*>|[*&])[\s*&]*|\([\w\s]*\*\s*{MARK}\s*\))"
+)
+_BRACES = r"\{(?:[^{}]++|\{[^{}]*+\})*+\}"
+_CHECK = re.compile(rf"(?<=;)\s*if\s*{PARENTHESES}\s*(?:{_BRACES}|return\b[^;{{}}]*;)(?!\s*(?:else|$))")
+_FUNCTION_BODY = re.compile(rf"(?:(?<=\))|(?<=\) const)|(?<= override))\s*{_BRACES}")
 _ASSIGNED = re.compile(rf"(?:^|[;}}])\s*{MARK}\s*=(?!=)")
 _DECLARATION = re.compile(
     rf"\s*((?:(?:{NAME}|::)+(?:\s*<.*?>(?:{NAME}|::)*|\(\))?[\s*&]+){{1,8}}?)((?:{NAME}|::|~)+)\s*(?:$|[(=\[,{{]|:(?!:))",
@@ -109,8 +116,12 @@ def shape_of(macro: Macro, shapes: Shapes) -> Shape | None:
         if template in KEYWORDS:
             return None if template in lexing.BUILTINS else Shape(Form.SYNTAX, template, arity)
         return Shape(Form.ALIAS, template, arity)
-    if len(bare) <= LONGEST_TEMPLATE and _is_syntax(bare, arity):
-        return Shape(Form.SYNTAX, bare, arity, macro.variadic)
+    if (
+        len(bare) <= LONGEST_TEMPLATE
+        and not _PARAMETER_CALLS.fullmatch(lexing.skeleton(bare))
+        and _is_syntax(bare, arity)
+    ):
+        return Shape(Form.SYNTAX, _essential(bare), arity, macro.variadic)
     if CALLED_PARAMETER.search(bare) or (arity <= 0 and _CALLS.fullmatch(lexing.skeleton(bare))):
         return Shape(Form.LIST, bare, arity, macro.variadic)
     return None
@@ -122,7 +133,7 @@ def merged(variants: Sequence[Shape | None]) -> Shape | None:
         if same := list(dict.fromkeys(shape for shape in variants if shape and shape.form is form)):
             if all(shape.arity < 0 and shape.template.rstrip().endswith(";") for shape in same):
                 return Shape(form, " ".join(shape.template for shape in same)[: 8 * LONGEST_TEMPLATE], -1)  # members
-            return min(same, key=lambda shape: len(shape.template))
+            return min(same, key=lambda shape: (-len(set(re.findall(MARK, shape.template))), len(shape.template)))
     if not variants or None in variants:
         return None
     return min((shape for shape in variants if shape), key=lambda shape: shape.form)
@@ -136,7 +147,13 @@ def substituted(shape: Shape, arguments: Sequence[str]) -> str | None:
         return None
     if len(shape.template) + sum(map(len, arguments)) * len(re.findall(MARK, shape.template)) > 40 * MAX_EXPANSION:
         return None
-    return shape.template.translate({FIRST_MARK + number: argument for number, argument in enumerate(arguments)})
+    template = shape.template if arguments[-1:] != [""] or not shape.variadic else without_rest(shape)
+    return template.translate({FIRST_MARK + number: argument for number, argument in enumerate(arguments)})
+
+
+def without_rest(shape: Shape) -> str:
+    """The template of a variadic macro that is given no further arguments."""
+    return re.sub(rf",\s*{chr(FIRST_MARK + shape.arity - 1)}", "", shape.template)
 
 
 def expand(text: str, shapes: Shapes) -> str | None:
@@ -171,9 +188,17 @@ def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int
     return "".join(parts) + text[done:]
 
 
+def _essential(template: str) -> str:
+    """Without the checks and function bodies that hold no argument, which would only take time to parse."""
+    template = _CHECK.sub(lambda found: found[0] if re.search(MARK, found[0]) else "", template)
+    return _FUNCTION_BODY.sub(lambda found: found[0] if re.search(MARK, found[0]) else " {}", template)
+
+
 def _is_syntax(template: str, arity: int) -> bool:
     if all(word in SPECIFIERS or re.fullmatch(MARK, word) for word in template.split()):
         return True  # it wraps part of a declaration
+    if (arity >= 0 or "{" in template) and _TYPE.fullmatch(template.strip()):
+        return True
     if _DEFAULTED.search(template) or re.match(r"\s*:(?!:)", template):
         return True
     if template.count("{") != template.count("}") or template.rstrip().endswith((",", "::", ":")):
