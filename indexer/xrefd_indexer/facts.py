@@ -8,6 +8,7 @@ records is a substring search, and decodes no others.
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,9 +17,19 @@ import zstandard
 
 from xrefd_indexer.model import Declaration, Occurrence, Role
 
-_ROLES = {role.value: role for role in Role}
+_TAB, _NEWLINE = b"\t\n"
+_ROLES = {ord(role): role for role in Role}
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Declaration).decode
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(3)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
 
 
 class FactsBuilder:
@@ -63,28 +74,29 @@ class Facts:
 
 class _Section:
     def __init__(self, packed: bytes) -> None:
-        self._text = zstandard.decompress(packed).decode()
-        self._records = self._text.index("\0")
+        self._data = _codecs.decompressor.decompress(packed)
+        self._records = self._data.index(0)
 
     def __len__(self) -> int:
         """About how many bytes it holds open."""
-        return len(self._text)
+        return len(self._data) + 2 * self._records
 
     @cached_property
     def strings(self) -> list[str]:
         """The builder's `scopes` or `notes`."""
-        return self._text[: self._records].split("\n")
+        return self._data[: self._records].decode().split("\n")
 
-    def _named(self, name: str) -> list[str]:
-        text, lead, found = self._text, f"\n{name}\t", []
-        end = self._records
-        while (start := text.find(lead, end)) >= 0:
-            end = text.index("\n", start + 1)
-            found.append(text[start + len(lead) : end])
+    def _named(self, name: str) -> list[bytes]:
+        data, lead, found = self._data, f"\n{name}".encode(), []  # the search skips further without the final tab
+        end, length = self._records, len(lead)
+        while (start := data.find(lead, end)) >= 0:
+            end = start + length
+            if data[end] == _TAB:
+                found.append(data[end + 1 : (end := data.index(_NEWLINE, end))])
         return found
 
-    def _all(self) -> Iterator[list[str]]:
-        return (line.split("\t", 1) for line in self._text[self._records :].split("\n")[1:-1])
+    def _all(self) -> Iterator[list[bytes]]:
+        return (line.split(b"\t", 1) for line in self._data[self._records :].split(b"\n")[1:-1])
 
 
 class Declarations(_Section):
@@ -95,7 +107,8 @@ class Declarations(_Section):
 
     def names_from(self, prefix: str) -> list[str]:
         """The distinct declared names that start with a prefix."""
-        return sorted(set(re.findall(rf"\n({re.escape(prefix)}[^\t\n]*)\t", self._text)))
+        found = re.findall(rb"\n(%b[^\t\n]*)\t" % re.escape(prefix).encode(), self._data)
+        return sorted({name.decode() for name in found})
 
     def __iter__(self) -> Iterator[Declaration]:
         return (_decode(record) for _, record in self._all())
@@ -109,23 +122,23 @@ class Occurrences(_Section):
 
     def at(self, offset: int) -> list[Occurrence]:
         """The occurrences that start at an offset."""
-        text, mark, found = self._text, f"\t{offset}\t", []
+        data, mark, found = self._data, b"\t%d\t" % offset, []
         end = self._records
-        while (hit := text.find(mark, end)) >= 0:
-            end = text.index("\n", hit)
-            name, record = text[text.rindex("\n", 0, hit) + 1 : end].split("\t", 1)
-            if (occurrence := _occurrence(name, record)).offset == offset:
+        while (hit := data.find(mark, end)) >= 0:
+            end = data.index(_NEWLINE, hit)
+            name, record = data[data.rindex(_NEWLINE, 0, hit) + 1 : end].split(b"\t", 1)
+            if (occurrence := _occurrence(name.decode(), record)).offset == offset:
                 found.append(occurrence)
         return found
 
     def __iter__(self) -> Iterator[Occurrence]:
-        return (_occurrence(name, record) for name, record in self._all())
+        return (_occurrence(name.decode(), record) for name, record in self._all())
 
 
-def _occurrence(name: str, record: str) -> Occurrence:
-    offset, rest = record.split("\t", 1)
-    return Occurrence(name, int(offset), _ROLES[rest[0]], rest[1:])
+def _occurrence(name: str, record: bytes) -> Occurrence:
+    offset, _, rest = record.partition(b"\t")
+    return Occurrence(name, int(offset), _ROLES[rest[0]], rest[1:].decode())
 
 
 def _pack(strings: list[str], records: list[str]) -> bytes:
-    return zstandard.compress(("\n".join(strings) + "\0" + "".join(records) + "\n").encode(), 3)
+    return _codecs.compressor.compress(("\n".join(strings) + "\0" + "".join(records) + "\n").encode())

@@ -8,7 +8,7 @@ tell them apart. A bare string is an unqualified name, an integer is one of the 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from typing import Union
 
 import msgspec
@@ -161,7 +161,9 @@ class ScopeKind(IntEnum):
     MACRO = 5
 
 
-class Flag(IntFlag):
+class Flag:
+    """Plain integers, since the operators of `IntFlag` are slow."""
+
     STATIC = 1
     EXTERN = 2
     CONST = 4
@@ -374,9 +376,11 @@ def detail(
 # An occurrence's context is one of these.
 
 LOCAL = "L"  # then the offset of the local's declaration; on that declaration, also a space and a use's context
+ARGUMENT = "A"  # likewise for a parameter
 SHARED = "G"  # likewise for a name declared in a macro's body, which code elsewhere may see once the macro is used
 PASTED = "P"  # then a space and a use's context: the name is made from the word at its offset
 DECLARED = "D"  # then the offset of the `Declaration`
+LOCALS = (LOCAL, ARGUMENT, SHARED)
 
 
 def context(scope_: int, term: str) -> str:

@@ -69,7 +69,7 @@ class CppBinder(Binder):
 
     def _bind(self, file: int, occurrence: Occurrence) -> Binding:
         rules, mark = self.rules, occurrence.context[0]
-        if mark in (terms.LOCAL, terms.SHARED):
+        if mark in terms.LOCALS:
             say(lambda: "it is declared in an enclosing block, parameter list or macro")
             return Binding((self._local(file, occurrence),))
         unit = rules.unit(file)
@@ -106,8 +106,7 @@ class CppBinder(Binder):
 
     def _local(self, file: int, occurrence: Occurrence) -> Symbol:
         offset = int(occurrence.context[1:].partition(" ")[0])
-        role = occurrence.role if occurrence.role in DECLARING else self.rules.local_role(file, occurrence.name, offset)
-        kind = Kind.PARAMETER if role is Role.PARAMETER else Kind.LOCAL
+        kind = Kind.PARAMETER if occurrence.context[0] == terms.ARGUMENT else Kind.LOCAL
         symbol = LocalSymbol((CPP, (file, offset)), CPP, occurrence.name, kind, "", Site(file, offset))
         symbol.shared = occurrence.context[0] == terms.SHARED
         return symbol
@@ -165,7 +164,7 @@ class CppBinder(Binder):
         if not isinstance(symbol, CppSymbol):
             file = symbol.site.file
             named = self.index.occurrences(file).named(symbol.name)
-            own = [each for each in named if each.role in DECLARING and each.context.startswith(("L", "G"))]
+            own = [each for each in named if each.role in DECLARING and each.context.startswith(terms.LOCALS)]
             return [Site(file, each.offset) for each in own if self._local(file, each) == symbol] or [symbol.site]
         entity = symbol.entity
         if entity.kind in (Kind.MACRO, Kind.TYPEDEF, Kind.ENUMERATOR) or (

@@ -28,7 +28,7 @@ from xrefd_indexer.languages.cpp.binding.units import CLASS, FUNCTION_KINDS, TAG
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
 from xrefd_indexer.languages.cpp.reading.lexing import blank_prose
 from xrefd_indexer.languages.cpp.terms import Flag, Term
-from xrefd_indexer.model import DECLARING, Description, Kind, Occurrence, Role, Symbol
+from xrefd_indexer.model import DECLARING, Description, Kind, Occurrence, Symbol
 
 _LONGEST_DECLARATION = 1500
 _BODY = re.compile(r"\{|(?<=\))\s*:(?!:)")
@@ -40,6 +40,7 @@ class Describing(Identity):
         self.init_lookup()
         self.init_templates()
         self.init_overloads()
+        self.init_evaluation()
 
     @staticmethod
     def reading(unit: Unit, occurrence: Occurrence) -> tuple[Term, Env]:
@@ -54,10 +55,6 @@ class Describing(Identity):
     def _local_declaration(self, file: int, name: str, offset: int) -> Occurrence | None:
         found = self.index.occurrences(file).at(offset)
         return next((each for each in found if each.name == name and each.role in DECLARING), None)
-
-    def local_role(self, file: int, name: str, offset: int) -> Role:
-        declaration = self._local_declaration(file, name, offset)
-        return declaration.role if declaration else Role.LOCAL
 
     def imports_unknown(self, entity: Entity) -> bool:
         return isinstance(self._imported(Hit(entity)), Unknown)
@@ -124,7 +121,7 @@ class Describing(Identity):
         if occurrence.context[0] == terms.DECLARED:
             entities = [e for e in unit.entities(occurrence.name) if e.declaration.offset == occurrence.offset]
             return self._type_declared(entities[0]) if entities else Unknown()
-        if occurrence.context[0] in (terms.LOCAL, terms.SHARED):
+        if occurrence.context[0] in terms.LOCALS:
             offset = int(occurrence.context[1:].partition(" ")[0])
             occurrence = self._local_declaration(file, occurrence.name, offset) or occurrence
         meaning = self.evaluate(*self.reading(unit, occurrence))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding.lookup import Want, say
+from xrefd_indexer.languages.cpp.binding.lookup import Want, say, tracer
 from xrefd_indexer.languages.cpp.binding.meanings import (
     BOOL,
     FOREIGN,
@@ -37,6 +37,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     parts,
     value_of,
 )  # fmt: skip
+from xrefd_indexer.languages.cpp.binding.memo import Memo
 from xrefd_indexer.languages.cpp.binding.operators import Operators
 from xrefd_indexer.languages.cpp.binding.units import (
     CLASS,
@@ -51,7 +52,7 @@ from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import Kind
 
-_CALLABLE, _UNDONE, _CONDITIONAL = Flag.CALLABLE.value, Flag.UNDONE.value, Flag.CONDITIONAL.value
+_CALLABLE, _UNDONE, _CONDITIONAL = Flag.CALLABLE, Flag.UNDONE, Flag.CONDITIONAL
 _NAMES = (
     str,
     terms.TypeName,
@@ -65,6 +66,10 @@ _NAMES = (
 
 
 class Evaluation(Operators):
+    def init_evaluation(self) -> None:
+        self._plains: Memo[tuple[str, Env, Want, bool], Meaning] = Memo()
+        self._noted: Memo[tuple[int, Env], Meaning] = Memo()
+
     # Names
 
     def resolve(self, term: Term, env: Env, *, called: bool = False) -> Meaning:
@@ -106,6 +111,12 @@ class Evaluation(Operators):
         return found if isinstance(found, Found) and found.hits[0].entity.kind is not Kind.FIELD else otherwise
 
     def _plain(self, name: str, env: Env, want: Want, *, called: bool) -> Meaning:
+        key = name, env, want, called
+        if (found := self._plains.get(key)) is None or tracer.get():
+            found = self._plains.put(key, self._unqualified(name, env, want, called=called))
+        return found
+
+    def _unqualified(self, name: str, env: Env, want: Want, *, called: bool) -> Meaning:
         unit = env.scope.unit
         macros = self.macros(name, unit, Range.INCLUDED, called=called)
         if macros and not all(macro.flags & _CONDITIONAL for macro in macros):
@@ -288,7 +299,9 @@ class Evaluation(Operators):
             case terms.Call():
                 return self._call(term, env)
             case int():
-                return self.evaluate(env.unit.note(term), env)
+                if (noted := self._noted.get((term, env))) is None:
+                    noted = self._noted.put((term, env), self.evaluate(env.unit.note(term), env))
+                return noted
             case terms.Builtin(name):
                 return UNKNOWN if name == "auto" else _builtin(name)
             case terms.Parameter(name):
@@ -396,7 +409,7 @@ class Evaluation(Operators):
         scope: Scope | None = env.scope
         while scope and scope.kind is not METHOD and scope.kind is not CLASS:
             scope = scope.parent
-        const = scope is not None and scope.kind is METHOD and scope.flags & Flag.CONST.value
+        const = scope is not None and scope.kind is METHOD and scope.flags & Flag.CONST
         for step in self.chain(env.scope):
             owner = Class(step, env.bindings) if isinstance(step, Scope) and step.kind is CLASS else step
             if isinstance(owner, Class):

@@ -24,7 +24,7 @@ from xrefd_indexer.languages.cpp.terms import Flag
 from xrefd_indexer.model import DECLARING, Kind, Site, Symbol
 from xrefd_indexer.text import WORD
 
-_QUALIFIERS = (Flag.CONST | Flag.RVALUE).value
+_QUALIFIERS = Flag.CONST | Flag.RVALUE
 _MOST_MACROS = 30
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from xrefd_indexer.languages.base import Trace
 from xrefd_indexer.languages.cpp import terms
@@ -51,7 +51,7 @@ def say(line: Callable[[], str]) -> None:
         trace(line())
 
 
-class Want(Enum):
+class Want(IntEnum):
     ANY = auto()
     TYPE = auto()  # or a namespace
     TAG = auto()
@@ -59,7 +59,7 @@ class Want(Enum):
 
 Step = Scope | Class | str  # a block or a class where it is written, a class named by a qualifier, or a namespace
 _NAMELESS = frozenset({Kind.CONSTRUCTOR, Kind.DESTRUCTOR})
-_WEAK, _STATIC = Flag.WEAK.value, Flag.STATIC.value
+_WEAK, _STATIC = Flag.WEAK, Flag.STATIC
 
 
 class Lookup(Visibility, ABC):

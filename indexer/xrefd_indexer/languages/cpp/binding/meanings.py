@@ -159,23 +159,27 @@ def bound(bindings: Bindings, name: str) -> Meaning | None:
 
 
 def parts(meaning: Meaning) -> tuple[Meaning, ...]:
-    """The types that a type is made from."""
-    match meaning:
-        case Pointer(target) | Const(target) | Reference(target):
-            return (target,)
-        case Class(_, bindings):
-            return tuple(argument for _, argument in bindings)
-        case Foreign(_, arguments) | Pack(arguments):
-            return arguments
-        case Incomplete():
-            return meaning.arguments or ()
-        case Function(result, parameters):
-            return (result, *parameters)
-    return ()
+    """The types that a type, or a value's type, is made from."""
+    if type(meaning) is Class:
+        return tuple([argument for _, argument in meaning.bindings]) if meaning.bindings else ()
+    if type(meaning) is Pointer or type(meaning) is Const or type(meaning) is Reference:
+        return (meaning.target,)
+    if type(meaning) is Value:
+        return (meaning.type,)
+    if type(meaning) is Foreign or type(meaning) is Incomplete:
+        return meaning.arguments or ()
+    if type(meaning) is Pack or type(meaning) is Listed:
+        return meaning.items
+    return (meaning.result, *meaning.parameters) if type(meaning) is Function else ()
 
 
 def holds(meaning: Meaning, kind: type[Meaning]) -> bool:
-    return type(meaning) is kind or any(holds(part, kind) for part in parts(meaning))
+    pending = [meaning]
+    for each in pending:
+        if type(each) is kind:
+            return True
+        pending += parts(each)
+    return False
 
 
 def mentions(meaning: Meaning, part: Meaning) -> bool:

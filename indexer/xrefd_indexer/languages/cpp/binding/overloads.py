@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 from msgspec import Struct
 
-from xrefd_indexer.languages.cpp.binding.lookup import say
+from xrefd_indexer.languages.cpp.binding.lookup import say, tracer
 from xrefd_indexer.languages.cpp.binding.meanings import (
     BOOL,
     FOREIGN,
@@ -39,8 +40,9 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     spelling,
     template_arguments,
 )  # fmt: skip
+from xrefd_indexer.languages.cpp.binding.memo import Memo
 from xrefd_indexer.languages.cpp.binding.templates import Deduced, Templates, paired, slots
-from xrefd_indexer.languages.cpp.binding.units import ENUM, FUNCTION_KINDS, Entity, Unit
+from xrefd_indexer.languages.cpp.binding.units import ENUM, FUNCTION_KINDS, Entity, Scope, Unit
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
 from xrefd_indexer.languages.cpp.terms import DOUBT, Flag
 from xrefd_indexer.model import Kind
@@ -50,7 +52,7 @@ EXACT, PROMOTION, CONVERSION, USER, DOUBTFUL, ELLIPSIS = 0.0, 1.0, 2.0, 4.0, 5.0
 IMPOSSIBLE = 1000.0
 _TIE = 0.01
 _SMALL = frozenset({"bool", "char", "unsigned char", "short", "unsigned short"})
-_CONST, _STATIC, _VARIADIC, _RVALUE = Flag.CONST.value, Flag.STATIC.value, Flag.VARIADIC.value, Flag.RVALUE.value
+_CONST, _STATIC, _VARIADIC, _RVALUE = Flag.CONST, Flag.STATIC, Flag.VARIADIC, Flag.RVALUE
 
 
 class Candidate(Struct):
@@ -62,6 +64,10 @@ class Candidate(Struct):
 class Overloads(Templates):
     def init_overloads(self) -> None:
         self._parameters: dict[Hit, tuple[Meaning, ...]] = {}
+        self._choices: Memo[Hashable, tuple[tuple[Hit, ...], bool]] = Memo()
+        self._costs: Memo[Hashable, float | None] = Memo()
+        self._constructors: dict[Class, list[Hit]] = {}
+        self._converters: dict[Scope, list[Entity]] = {}
 
     @abstractmethod
     def same_function(self, a: Entity, b: Entity) -> bool: ...
@@ -86,17 +92,22 @@ class Overloads(Templates):
             hits = fitting or hits
         if len(hits) == 1 or all(self.same_function(hits[0].entity, hit.entity) for hit in hits[1:]):
             return Found(tuple(hits), found.receiver, certain=found.certain)
-        values = arguments()
-        say(
-            lambda: f"the arguments are: {', '.join(spelling(v.type) if isinstance(v, Value) else '?' for v in values)}"
-        )
-        ranked = sorted((self._judge(hit, values, found.receiver, viewer) for hit in hits), key=lambda each: each.cost)
+        values, receiver = tuple(arguments()), found.receiver
+        key = tuple(hits), values, receiver and (is_const(receiver.type), receiver.lvalue), _viewer_of(values, viewer)
+        if (choice := self._choices.get(key)) is None or tracer.get():
+            choice = self._choices.put(key, self._rank(hits, values, receiver, viewer))
+        return Found(choice[0], receiver, certain=choice[1] and found.certain)
+
+    def _rank(
+        self, hits: list[Hit], values: Sequence[Meaning], receiver: Value | None, viewer: Unit
+    ) -> tuple[tuple[Hit, ...], bool]:
+        say(lambda: f"the arguments are: {', '.join(spelling(_type(value)) for value in values)}")
+        ranked = sorted((self._judge(hit, values, receiver, viewer) for hit in hits), key=lambda each: each.cost)
         for candidate in ranked:
-            say(lambda each=candidate: self._verdict(each))  # type: ignore[misc]
+            say(partial(self._verdict, candidate))
         best = ranked[0]
-        rivals = [each for each in ranked if _rivals(best, each) and not self._hides(best.hit, each.hit)]
-        certain = all(self.same_function(best.hit.entity, each.hit.entity) for each in rivals)
-        return Found(tuple(each.hit for each in rivals), found.receiver, certain=certain and found.certain)
+        rivals = [each.hit for each in ranked if _rivals(best, each) and not self._hides(best.hit, each.hit)]
+        return tuple(rivals), all(self.same_function(best.hit.entity, each.entity) for each in rivals[1:])
 
     def _hides(self, own: Hit, imported: Hit) -> bool:
         """A method hides one of a base, brought in by `using`, that has the same parameters."""
@@ -237,9 +248,12 @@ class Overloads(Templates):
             if self._deduce(parameter, value, deduced, viewer):
                 return EXACT + tie
             return None if isinstance(type_, Foreign) or holds(type_, Unknown) or holds(target, Unknown) else IMPOSSIBLE
-        cost = self.standard(target, value, viewer)
-        if cost is not None and cost >= IMPOSSIBLE:
-            cost = self._user(target, value, viewer)
+        key = target, type_, value.constant == "0", _viewer_of((target, type_), viewer)
+        if (cost := self._costs.get(key, -1.0)) == -1.0:
+            cost = self.standard(target, value, viewer)
+            if cost is not None and cost >= IMPOSSIBLE:
+                cost = self._user(target, value, viewer)
+            self._costs.put(key, cost)
         return None if cost is None else cost + tie
 
     def standard(self, target: Meaning, value: Value, viewer: Unit) -> float | None:
@@ -319,9 +333,13 @@ class Overloads(Templates):
         return verdict
 
     def _conversions(self, owner: Class) -> list[Entity]:
-        unit = owner.scope.unit
-        found = [entity for name in unit.section().names_from("operator ") for entity in unit.entities(name)]
-        return [entity for entity in found if entity.home is owner.scope and not entity.flags & Flag.EXPLICIT]
+        scope = owner.scope
+        if (found := self._converters.get(scope)) is None:
+            named = (
+                each for name in scope.unit.section().names_from("operator ") for each in scope.unit.entities(name)
+            )
+            found = self._converters[scope] = [e for e in named if e.home is scope and not e.flags & Flag.EXPLICIT]
+        return found
 
     def _from_braces(self, target: Meaning, value: Listed, viewer: Unit) -> float | None:
         target = self.complete(target, viewer)
@@ -357,6 +375,8 @@ class Overloads(Templates):
     def constructors(self, type_: Meaning) -> list[Hit]:
         if not isinstance(type_, Class):
             return []
+        if (known := self._constructors.get(type_)) is not None:
+            return known
         scope, hits = type_.scope, []
         for entity in scope.unit.entities(scope.name):
             if entity.home is scope and entity.kind is Kind.CONSTRUCTOR:
@@ -365,7 +385,13 @@ class Overloads(Templates):
             if isinstance(base, Class) and base.scope.key != scope.key:
                 if any(e.home is scope and e.kind is Kind.IMPORT for e in scope.unit.entities(base.scope.name)):
                     hits += self.constructors(base)
+        self._constructors[type_] = hits
         return hits
+
+
+def _viewer_of(meanings: Sequence[Meaning], viewer: Unit) -> Unit | None:
+    """The file that asks, if the answer can depend on it."""
+    return viewer if any(holds(meaning, Incomplete) for meaning in meanings) else None
 
 
 def accepts(function: Entity, count: int) -> bool:

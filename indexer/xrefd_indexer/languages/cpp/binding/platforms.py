@@ -87,6 +87,7 @@ def excludes(asker: str, header: str, name: str) -> bool:
     return own.isdisjoint(_platforms(header) & _EXCLUSIVE)
 
 
+@lru_cache(maxsize=20_000)
 def distance(path: str, asker: str) -> tuple[bool, int, bool, int, str]:
     """A sort key."""
     theirs, own = _platforms(path), _with_family(_platforms(asker))

@@ -17,7 +17,7 @@ TYPE_KINDS = TAG_KINDS | {Kind.TYPEDEF, Kind.NAMESPACE, Kind.CONCEPT}
 FUNCTION_KINDS = frozenset({Kind.FUNCTION, Kind.METHOD, Kind.CONSTRUCTOR, Kind.DESTRUCTOR})
 
 NAMESPACE, CLASS, ENUM, METHOD, BLOCK, MACRO = ScopeKind
-_TRANSPARENT, _OUTWARD, _C = Flag.TRANSPARENT.value, (Flag.FRIEND | Flag.EXTERN).value, Flag.C.value
+_TRANSPARENT, _OUTWARD, _C = Flag.TRANSPARENT, Flag.FRIEND | Flag.EXTERN, Flag.C
 
 
 def is_fragment(path: str) -> bool:
@@ -109,7 +109,7 @@ class Entity:
             self.qualifier = unit.scope(self.detail.inner).record.qualifier
         self.home: Scope | None = self.scope.home
         self.namespace: str | None = None
-        if self.qualifier is not None or self.flags & Flag.UNNAMED.value:
+        if self.qualifier is not None or self.flags & Flag.UNNAMED:
             self.home = None
         elif self.scope.home.kind is NAMESPACE or (self.flags & _OUTWARD and not self.scope.in_macro):
             self.namespace, self.home = self.scope.path, None

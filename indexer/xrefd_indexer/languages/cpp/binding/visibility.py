@@ -50,7 +50,7 @@ class Table:
 def _library() -> tuple[Declarations, frozenset[str]]:
     from xrefd_indexer.languages.cpp.extraction.extractor import extract
 
-    facts = extract(files(terms.__package__).joinpath("library.h").read_text(encoding="utf-8"), {}, "c++")
+    facts = extract(files(__package__).joinpath("library.h").read_text(encoding="utf-8"), {}, "c++")
     return Declarations(facts.build().packed_declarations), frozenset(facts.top_names)
 
 

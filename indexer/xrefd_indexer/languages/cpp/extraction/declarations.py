@@ -13,14 +13,14 @@ from xrefd_indexer.languages.cpp.reading import lexing
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
 from xrefd_indexer.model import Kind, Role
 
-STATIC, EXTERN, CONST, FRIEND = Flag.STATIC.value, Flag.EXTERN.value, Flag.CONST.value, Flag.FRIEND.value
+STATIC, EXTERN, CONST, FRIEND = Flag.STATIC, Flag.EXTERN, Flag.CONST, Flag.FRIEND
 _FLAGS = {
     "static": STATIC,
     "extern": EXTERN,
     "const": CONST,
     "constexpr": CONST,
-    "explicit": Flag.EXPLICIT.value,
-    "mutable": Flag.MUTABLE.value,
+    "explicit": Flag.EXPLICIT,
+    "mutable": Flag.MUTABLE,
 }
 _NOT_DECLARATORS = nodes.kinds("attribute_declaration attribute_specifier alignas_qualifier ms_call_modifier")
 _TRAILERS = nodes.kinds("default_method_clause delete_method_clause pure_virtual_clause bitfield_clause")
@@ -265,16 +265,14 @@ class Declarations(Declarators):
             return
         trailing = self.text[listed.end_byte : function.end_byte].partition("->")[0]
         if trailing:
-            flags = (
-                flags & ~CONST | (CONST if "const" in trailing else 0) | (Flag.RVALUE.value if "&&" in trailing else 0)
-            )
+            flags = flags & ~CONST | (CONST if "const" in trailing else 0) | (Flag.RVALUE if "&&" in trailing else 0)
         else:
             flags &= ~CONST
         if place.where is Where.CLASS:
             lead = self.text[node.start_byte : name.start_byte]
-            flags |= Flag.VIRTUAL.value if "virtual" in lead or "override" in trailing or "final" in trailing else 0
+            flags |= Flag.VIRTUAL if "virtual" in lead or "override" in trailing or "final" in trailing else 0
             ending = self.text[function.end_byte : min(node.end_byte, function.end_byte + 20)].replace(" ", "")
-            flags |= Flag.DELETED.value if ending.startswith("=delete") else 0
+            flags |= Flag.DELETED if ending.startswith("=delete") else 0
             defines = defines and not ending.startswith("=0")
         state = self.enter()
         outer = self.scope

@@ -169,11 +169,11 @@ class Declarators(Expressions):
                 )
             types.append(type_)
             if kind == _PACK:
-                flags = Flag.VARIADIC.value
+                flags = Flag.VARIADIC
             elif kind != _OPTIONAL:
                 required = len(types)
         if "..." in self.text[max(node.start_byte, node.end_byte - 6) : node.end_byte]:
-            flags = Flag.VARIADIC.value
+            flags = Flag.VARIADIC
         return Parameters([], 0, 0) if types == [VOID] else Parameters(types, required, flags)
 
     def template_parameters(self, node: Node | None) -> list[str]:

@@ -163,17 +163,15 @@ class Extractor(Repair):
 
     def _define(self, define: Define) -> None:
         name, offset, record = define.name, define.offset, self.facts.occur
-        flags = (Flag.CONDITIONAL.value if define.conditional else 0) | (
-            Flag.UNDONE.value if define.until != NEVER else 0
-        )
+        flags = (Flag.CONDITIONAL if define.conditional else 0) | (Flag.UNDONE if define.until != NEVER else 0)
         flags |= self.rewritten.file.doubt(offset) << terms.DOUBT
         parameters = dict(define.parameters or ())
         if define.parameters is not None:
-            flags |= Flag.CALLABLE.value
+            flags |= Flag.CALLABLE
         for word in WORD.finditer(self.rewritten.file.clean, offset + len(name), define.end) if parameters else ():
             if (declared := parameters.get(word[0])) is not None:
                 role = Role.PARAMETER.value if declared == word.start() else READ
-                record(word[0], word.start(), role, f"{terms.LOCAL}{declared}")
+                record(word[0], word.start(), role, f"{terms.ARGUMENT}{declared}")
         value, scope = self._macro_values.get(offset) or (self._constant(define), 0)
         names = [terms.name(parameter) for parameter in parameters]
         first = define.first if define.first != offset else -1

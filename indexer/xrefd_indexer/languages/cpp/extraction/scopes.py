@@ -14,7 +14,7 @@ from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
 from xrefd_indexer.model import Kind
 
 _TAG_KINDS = {"c": Kind.CLASS, "s": Kind.STRUCT, "u": Kind.UNION, "e": Kind.ENUM}
-TRANSPARENT = Flag.TRANSPARENT.value
+TRANSPARENT = Flag.TRANSPARENT
 
 
 class Scopes(Declarations):

@@ -56,7 +56,7 @@ class Walker(ABC):
         self.rewritten = rewritten
         self.text = rewritten.text
         self.buffer = buffer
-        self.file_flags = Flag.C.value if plain_c else 0
+        self.file_flags = Flag.C if plain_c else 0
         self.handlers: dict[int, Handler] = defaultdict(lambda: self.children)
         self.locals: dict[str, Local] = {}
         self.own_macros = rewritten.file.by_name
@@ -233,7 +233,7 @@ class Walker(ABC):
         if earlier and earlier.block == self.block:
             context = earlier.context  # another branch of a conditional declares it too
         else:
-            mark = terms.LOCAL if self.hidden is None or role is Role.PARAMETER else terms.SHARED
+            mark = terms.ARGUMENT if role is Role.PARAMETER else terms.LOCAL if self.hidden is None else terms.SHARED
             context = f"{mark}{self.offset(position)}"
         self.bind_local(name, context, term)
         self.occur(name, position, role.value, f"{context} {self.scope} {term}")

@@ -303,15 +303,11 @@ class Rewriter:
             self._copy(source, done, word.start())
             self._make(_RESPELT[name], None)
             return word.end()
+        if name in _ASSEMBLY:
+            return self._assembly(source, done, word)
         if not inside:
-            return (
-                done
-                if name in _ASSEMBLY
-                else self._drop(source, done, word, None, before)
-                if name == "_Atomic"
-                else None
-            )
-        if name in _NO_CODE or (name in _ASSEMBLY and not annotations.starts_statement(code, before)):
+            return self._drop(source, done, word, None, before) if name == "_Atomic" else None
+        if name in _NO_CODE:
             self._copy(source, done, word.start())
             if "lignas" in name:
                 self._set_aside(source, *inside)
