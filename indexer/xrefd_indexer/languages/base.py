@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from pyroaring import AbstractBitMap
@@ -53,13 +53,11 @@ class Index(Protocol):
     def mentioning(self, word: str, within: Files) -> Files:
         """The files of `within` that hold a word, and perhaps a few that do not."""
 
-    def declaring(
-        self, name: str, within: Files, *, members: bool = False, spellings: Callable[[], Iterable[str]] | None = None
-    ) -> Files:
+    def declaring(self, name: str, within: Files, *, members: bool = False, shape: str = "") -> Files:
         """The files of `within` whose `top_names` (or `member_names`) hold a name, and perhaps a few more.
 
-        Their facts are ready. A file that has no facts yet is considered if it mentions the name, or else one of
-        `spellings()`: the other words from which a language can make that name.
+        Their facts are ready. A file that has none yet is parsed if it could declare the name: if it mentions one of
+        `MacroTable.spellings`, or mentions the name and matches the regular expression `shape`.
         """
 
     def prepare(self, files: Files) -> None:

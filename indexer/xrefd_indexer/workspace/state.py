@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -113,20 +114,12 @@ class State:
         """The files of `within` that hold a word with a prefix, in any case, and perhaps more."""
         return self._holding(Needle((prefix,), True, True), within) if WORD.fullmatch(prefix) else within
 
-    def declaring(
-        self, name: str, within: Files, *, members: bool = False, spellings: Callable[[], Iterable[str]] | None = None
-    ) -> Files:
+    def declaring(self, name: str, within: Files, *, members: bool = False, shape: str = "") -> Files:
         facts, buffered = self._facts, self._buffered & within if self.buffers else NOTHING
         if buffered:
             within = within - buffered
         if facts.missing.intersect(within):
-            unparsed = facts.missing & within
-            likely = self.mentioning(name, unparsed)
-            if spellings is None and unparsed.intersect(self.files(languages.CPP)):
-                spellings = partial(self.macros.spellings, name)  # a macro can declare what a file never mentions
-            if spellings and (others := tuple(sorted({word for word in spellings() if WORD.fullmatch(word)}))):
-                likely = likely | self._holding(Needle(others), unparsed)
-            self.snapshot.prepare(likely)
+            self.snapshot.prepare(self._may_declare(name, facts.missing & within, shape))
         hits = facts.search(
             (name, members), within, lambda: self._store.declaring(self.snapshot.stamp, name, members=members)
         )
@@ -170,6 +163,15 @@ class State:
         self.indexed()
         made = [buffer.facts(file, self.snapshot) for file, buffer in self.buffers.items()]
         return self._names.including(self.snapshot, [facts.top_names | facts.member_names for facts in made])
+
+    def _may_declare(self, name: str, files: Files, shape: str) -> Files:
+        likely = self.mentioning(name, files)
+        if shape and likely:
+            pattern = re.compile(shape)
+            likely = FrozenBitMap([file for file in likely if pattern.search(self.text(file))])
+        if files.intersect(self.files(languages.CPP)) and (others := self.macros.spellings(name)):
+            return likely | self._holding(Needle(others), files)
+        return likely
 
     def _row(self, file: int) -> int:
         self.snapshot.prepare(FrozenBitMap([file]))

@@ -12,6 +12,8 @@ from typing import NamedTuple, cast
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
+from xrefd_indexer.languages.cpp.paths import shared_folders
+
 _STANDARD = re.compile(
     r"""(?:sys|net|netinet|arpa|bits)/.* | [^./]+ | (?:
         aio|alloca|assert|byteswap|complex|ctype|dirent|dlfcn|elf|endian|err|errno|error|execinfo|fcntl|features|fenv
@@ -178,7 +180,7 @@ def _serves(root: str, folder: str) -> bool:
 
 def _distance(root: str, folder: str) -> tuple[bool, int, int, bool]:
     """Orders the include roots that could serve a file in a folder, nearest first."""
-    shared = posixpath.commonprefix([root, folder]).count("/")
+    shared = shared_folders(root, folder)
     return not _serves(root, folder), -shared, root.count("/"), f"/{_HOST}/" not in f"/{root}"
 
 

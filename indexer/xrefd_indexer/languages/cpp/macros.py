@@ -6,14 +6,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from os.path import commonprefix
 
+from xrefd_indexer.languages.cpp.paths import shared_folders
 from xrefd_indexer.languages.cpp.reading import lexing
 from xrefd_indexer.languages.cpp.reading.shapes import Form, Shape, merged, parse_macro, shape_of
+from xrefd_indexer.languages.cpp.terms import DIRECTIVE, LISTING
 from xrefd_indexer.text import WORD, words
 
 _NAMED_LINE = re.compile(r"^(\w+).*", re.MULTILINE)
 _PASTED = re.compile(r"(\w*)\s*##\s*(\w*)")
+_FLAG = re.compile(r"[A-Z]+_(?=[a-z])")  # an unknown macro may have added it
+_ARGUMENT = re.compile(r"[(,]\s*(\w+)\s*(?=[,)])")
 _MOST_VARIANTS = 8
 _DEEPEST = 40
 
@@ -28,6 +31,9 @@ class MacroTable:
     def __init__(self, defines: Mapping[str, str]) -> None:
         self.defines = defines
         self._shapes: dict[tuple[str, tuple[str, ...]], Shape | None] = {}
+        self._reach: dict[str, frozenset[str] | None] = {}
+        self._mentions: dict[str, set[str]] = {}
+        self._spellings: dict[str, tuple[str, ...]] = {}
 
     @cached_property
     def _lines(self) -> dict[str, list[tuple[str, str]]]:
@@ -44,39 +50,35 @@ class MacroTable:
         pending = list(self._lines.keys() & words(text))
         while pending:
             name = pending.pop()
-            if name not in found and (shape := self._shape(name, path, ())):
+            if name not in found and (shape := self._shape(name, path)):
                 found[name] = shape
                 if shape.form is Form.LIST:
                     pending += self._lines.keys() & words(shape.template)
         return dict(sorted(found.items()))
 
-    def _shape(self, name: str, asker: str, active: tuple[str, ...]) -> Shape | None:
+    def _shape(self, name: str, asker: str, outer: str = "") -> Shape | None:
         definitions = self._lines.get(name)
-        if not definitions or name in self._tangled(name, active):
+        if not definitions or (outer and self._is_tangled(name, outer)):
             return None
         if len(definitions) > 1:
             definitions = _nearest(definitions, asker)
         key = name, tuple(path for path, _ in definitions)
         if key not in self._shapes:
-            self._shapes[key] = merged([self._defined(path, line, (*active, name)) for path, line in definitions])
+            self._shapes[key] = merged([self._defined(path, line) for path, line in definitions])
         return self._shapes[key]
 
-    def _defined(self, path: str, line: str, active: tuple[str, ...]) -> Shape | None:
-        macro = parse_macro(lexing.blank_prose(line.replace("\v", " \n")))
-        return macro and shape_of(macro, lambda inner: self._shape(inner, path, active))
+    def _defined(self, path: str, line: str) -> Shape | None:
+        if (macro := parse_macro(lexing.blank_prose(line.replace("\v", " \n")))) is None:
+            return None
+        return shape_of(macro, lambda inner: self._shape(inner, path, macro.name))
 
-    def _tangled(self, name: str, active: tuple[str, ...]) -> Iterable[str]:
-        """The macros to leave unexpanded inside another: those that lead back to it, or into too long a chain.
+    def _is_tangled(self, name: str, outer: str) -> bool:
+        """Whether to leave a macro unexpanded inside another: it leads back to that one, or into too long a chain.
 
         It depends on the two alone, so that a shape is the same whichever macro was asked for first.
         """
-        if active and (self._reached(name) is None or active[-1] in (self._reached(name) or ())):
-            return (name,)
-        return ()
-
-    @cached_property
-    def _reach(self) -> dict[str, frozenset[str] | None]:
-        return {}
+        reached = self._reached(name)
+        return reached is None or outer in reached
 
     def _reached(self, name: str) -> frozenset[str] | None:
         """The macros that one leads to, or None if they are too many to follow."""
@@ -88,10 +90,6 @@ class MacroTable:
                 pending += fresh
             self._reach[name] = None if pending else frozenset(seen)
         return self._reach[name]
-
-    @cached_property
-    def _mentions(self) -> dict[str, set[str]]:
-        return {}
 
     def _mentioned(self, name: str) -> set[str]:
         if name not in self._mentions:
@@ -110,9 +108,9 @@ class MacroTable:
 
     def _may_differ(self, name: str, earlier: MacroTable) -> bool:
         now, then = ([path for path, _ in table._lines.get(name, ())] for table in (self, earlier))
-        shapes = [(self._shape(name, path, ()), earlier._shape(name, path, ())) for path in {*now, *then, "\0"}]
+        shapes = [(self._shape(name, path), earlier._shape(name, path)) for path in {*now, *then, "\0"}]
         if len({*now, *then}) > 1 or any(a and a.form is Form.LIST for a, _ in shapes):
-            return any(a or b for a, b in shapes) or any(self._defined(*d, (name,)) for d in self._lines.get(name, ()))
+            return any(a or b for a, b in shapes) or any(self._defined(*d) for d in self._lines.get(name, ()))
         return any(a != b for a, b in shapes)
 
     @cached_property
@@ -139,34 +137,40 @@ class MacroTable:
         pasting = (line for text in self.defines.values() if "##" in text for line in text.split("\n") if "##" in line)
         return {word for line in pasting for pair in _PASTED.findall(line.replace("\v", " ")) for word in pair if word}
 
-    def spellings(self, name: str) -> set[str]:
-        """The other words through which a file can declare a name: a stem that gets pasted, or a macro that holds it."""
-        heads = [0, *(cut for cut in range(1, len(name)) if name[:cut] in self._affixes)]
-        tails = [len(name), *(cut for cut in range(1, len(name)) if name[cut:] in self._affixes)]
-        stems = {name[head:tail] for head in heads for tail in tails if head < tail}
-        makers = {
-            macro
-            for macro in self._users(stems) - stems
-            if any(
-                (s := self._shape(macro, path, ())) and self._makes(s, name, stems) for path, _ in self._lines[macro]
-            )
-        }
-        return {word for word in stems if WORD.fullmatch(word)} - {name} | makers
+    def spellings(self, name: str) -> tuple[str, ...]:
+        """The other words through which a file can declare a name: a stem that is pasted, or a macro that holds it."""
+        if name not in self._spellings:
+            word = "inline" if name == DIRECTIVE else name.rpartition(":")[2].lstrip("#")
+            stems = set() if name == LISTING else self._stems(word)
+            makers = {macro for macro in self._users(stems) - stems if self._makes(macro, word, stems)}
+            self._spellings[name] = tuple(sorted(filter(WORD.fullmatch, stems - {word} | makers)))
+        return self._spellings[name]
 
-    @staticmethod
-    def _makes(shape: Shape, name: str, stems: set[str]) -> bool:
-        if shape.form is Form.LIST:
-            return not stems.isdisjoint(WORD.findall(shape.template))
-        outline = shape.template if "enum" in shape.template or "namespace" in shape.template else None
-        outline = outline or lexing.skeleton(shape.template)
-        return shape.form is Form.SYNTAX and bool(
-            re.search(rf"\b{re.escape(name)}\s*(?:$|[(=\[,;{{}}]|:(?!:))", outline)
-        )
+    def _stems(self, name: str) -> set[str]:
+        heads = [cut for cut in range(len(name)) if not cut or name[:cut] in self._affixes]
+        tails = [cut for cut in range(1, len(name) + 1) if cut == len(name) or name[cut:] in self._affixes]
+        if flag := _FLAG.match(name):
+            heads.append(flag.end())
+        return {name[head:tail] for head in heads for tail in tails if head < tail}
+
+    def _makes(self, macro: str, name: str, stems: set[str]) -> bool:
+        for shape in filter(None, (self._shape(macro, path) for path, _ in self._lines[macro])):
+            template = shape.template
+            if shape.form is Form.LIST:
+                found = not stems.isdisjoint(_ARGUMENT.findall(template))
+            elif shape.form is Form.ALIAS or "namespace" in template:
+                found = name in WORD.findall(template)
+            else:
+                outline = template if "enum" in template else lexing.skeleton(template)
+                found = bool(re.search(rf"(?<![.:>])\b{re.escape(name)}\s*(?:$|[(=\[,;{{}}]|:(?!:))", outline))
+            if found:
+                return True
+        return False
 
 
 def _nearest(definitions: list[tuple[str, str]], asker: str) -> list[tuple[str, str]]:
     if configured := [definition for definition in definitions if not definition[0]]:
         return configured
-    shared = [commonprefix([path, asker]).count("/") for path, _ in definitions]
+    shared = [shared_folders(path, asker) for path, _ in definitions]
     most = max(shared)
     return [definition for definition, count in zip(definitions, shared, strict=True) if count == most][:_MOST_VARIANTS]

@@ -19,122 +19,122 @@ class Node(Struct, tag_field="tag", array_like=True, frozen=True, gc=False):
     pass
 
 
-class TypeName(Node, tag="y"):
+class TypeName(Node, tag="y", frozen=True):
     """An unqualified name where only a type or a namespace can stand."""
 
     name: str
 
 
-class TagName(Node, tag="g"):
+class TagName(Node, tag="g", frozen=True):
     """`struct stat`."""
 
     name: str
 
 
-class FixtureName(Node, tag="x"):
+class FixtureName(Node, tag="x", frozen=True):
     """The first argument of a macro that heads a function's body, which may name the class that the body is in."""
 
     name: str
 
 
-class MacroName(Node, tag="m"):
+class MacroName(Node, tag="m", frozen=True):
     """A name that can only be a macro; `define` is the offset of this file's definition if one is in force."""
 
     name: str
     define: int = -1
 
 
-class Qualified(Node, tag="q"):
+class Qualified(Node, tag="q", frozen=True):
     qualifier: Term  # "" for the global namespace
     name: str
 
 
-class Member(Node, tag="."):
+class Member(Node, tag=".", frozen=True):
     receiver: Term
     name: str
     arrow: int = 0
 
 
-class Applied(Node, tag="t"):
+class Applied(Node, tag="t", frozen=True):
     template: Term
     arguments: tuple[Term, ...]
 
 
-class Call(Node, tag="c"):
+class Call(Node, tag="c", frozen=True):
     callee: Term
     arguments: tuple[Term, ...]
 
 
-class Construction(Node, tag="C"):
+class Construction(Node, tag="C", frozen=True):
     type: Term
     arguments: tuple[Term, ...]
 
 
-class ValueOf(Node, tag="v"):
+class ValueOf(Node, tag="v", frozen=True):
     """A variable of a type."""
 
     type: Term
 
 
-class Temporary(Node, tag="r"):
+class Temporary(Node, tag="r", frozen=True):
     """A literal or a cast."""
 
     type: Term
 
 
-class Builtin(Node, tag="b"):
+class Builtin(Node, tag="b", frozen=True):
     name: str
 
 
-class Literal(Node, tag="n"):
+class Literal(Node, tag="n", frozen=True):
     """An integer or a truth value."""
 
     text: str
 
 
-class Derived(Node, tag="d"):
+class Derived(Node, tag="d", frozen=True):
     """A type made from another: `how` is `*`, `&`, `&&`, `[]`, `const` or `...`."""
 
     how: str
     type: Term
 
 
-class Signature(Node, tag="f"):
+class Signature(Node, tag="f", frozen=True):
     result: Term
     parameters: tuple[Term, ...]
 
 
-class Parameter(Node, tag="T"):
+class Parameter(Node, tag="T", frozen=True):
     """Of a template or a macro."""
 
     name: str
 
 
-class TypeOf(Node, tag="a"):
+class TypeOf(Node, tag="a", frozen=True):
     """`auto` (which decays), `auto&` or `decltype` (which do not)."""
 
     value: Term
     decays: int
 
 
-class Operation(Node, tag="o"):
+class Operation(Node, tag="o", frozen=True):
     """An operator, by its spelling; or `?:`, `[]`, `each` (range-for), `get` (structured binding) or `unwrap`."""
 
     operator: str
     operands: tuple[Term, ...]
 
 
-class Braces(Node, tag="i"):
+class Braces(Node, tag="i", frozen=True):
     items: tuple[Term, ...]
 
 
-class InPlace(Node, tag="S"):
+class InPlace(Node, tag="S", frozen=True):
     """The class or enumeration whose body is a scope of this file."""
 
     scope: int
 
 
-class Argument(Node, tag="A"):
+class Argument(Node, tag="A", frozen=True):
     """The type that a call expects at a position."""
 
     callee: Term
@@ -142,7 +142,7 @@ class Argument(Node, tag="A"):
     count: int
 
 
-class This(Node, tag="h"):
+class This(Node, tag="h", frozen=True):
     pass
 
 
@@ -221,6 +221,7 @@ class Detail(Struct, array_like=True, frozen=True, gc=False):
 
 DIRECTIVE = "#using"  # the name under which a using-directive is declared
 INCLUSION = "#include"  # likewise for an `#include` within a class, an enumeration or a namespace
+LISTING = "#define"  # likewise for an `#include` of calls to a macro that declares its argument
 
 
 def namespace_keys(path: str) -> tuple[str, str]:

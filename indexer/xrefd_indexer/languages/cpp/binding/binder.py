@@ -92,6 +92,8 @@ class CppBinder(Binder):
             return self._namespace(found.path, unit)
         if isinstance(found, Incomplete):
             return self._binding(rules.definitions(found, unit)[:1])
+        if type(term) is str and not unit.is_source and (made := rules.listed_from(term, unit)):
+            return self._binding(made)
         return UNKNOWN if isinstance(found, Unknown) else OUTSIDE
 
     def _binding(self, entities: list[Entity], viewer: Unit | None = None, *, certain: bool = True) -> Binding:
@@ -167,6 +169,8 @@ class CppBinder(Binder):
             own = [each for each in named if each.role in DECLARING and each.context.startswith(terms.LOCALS)]
             return [Site(file, each.offset) for each in own if self._local(file, each) == symbol] or [symbol.site]
         entity = symbol.entity
+        if entity.spelt:
+            return [entity.spelt]
         if entity.kind in (Kind.MACRO, Kind.TYPEDEF, Kind.ENUMERATOR) or (
             entity.kind is Kind.FIELD and not entity.flags & Flag.STATIC
         ):
@@ -176,8 +180,10 @@ class CppBinder(Binder):
         else:
             within = self._sight(symbol) if symbol.private else self.index.files(CPP)
             if symbol.owner and entity.scope.home.name:
-                within = self.index.mentioning(entity.scope.home.name, within) | FrozenBitMap([entity.unit.file])
-            entities = rules.everywhere(entity.name, within)
+                within = self.index.mentioning(entity.scope.home.name, within) - FrozenBitMap([entity.unit.file])
+                entities = [*entity.unit.entities(entity.name), *rules.defining_elsewhere(entity.name, within)]
+            else:
+                entities = rules.everywhere(entity.name, within)
         same = [each for each in entities if _comparable(entity, each) and self._safely(each) == symbol]
         path = self.index.path(asker)
         same.sort(key=lambda e: (e.detail.specialises is not None, remoteness(e, path)))
@@ -333,9 +339,9 @@ def _fits(term: Term, env: Env, entity: Entity) -> bool:
     name, kind = _name_in(term), entity.kind
     if kind in _SPECIAL or kind is Kind.IMPORT or entity.flags & Flag.UNNAMED or entity.scope.in_macro:
         return False
-    if kind in FUNCTION_KINDS and isinstance(term, terms.Call) and not env.scope.in_macro:
-        if not accepts(entity, len(term.arguments)) and entity.qualifier is None and not entity.flags & Flag.C:
-            return False
+    counted = kind in FUNCTION_KINDS and not env.scope.in_macro and entity.qualifier is None
+    if counted and isinstance(term, terms.Call) and not accepts(entity, len(term.arguments)):
+        return bool(entity.flags & Flag.C)
     is_member = entity.namespace is None and kind is not Kind.MACRO
     if isinstance(name, terms.Member):
         return is_member and (kind is Kind.FIELD or (kind is Kind.METHOD and isinstance(term, terms.Call)))

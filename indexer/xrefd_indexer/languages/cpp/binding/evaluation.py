@@ -308,8 +308,8 @@ class Evaluation(Operators):
                 return bound(env.bindings, name) or Unknown(name)
             case terms.TypeOf(value, decays):
                 meaning = self.evaluate(value, env)
-                type_ = self.as_value(meaning).type if isinstance(meaning, (Value, Found, Listed)) else meaning
-                return bare(type_) if decays else type_
+                meaning = self.as_value(meaning).type if isinstance(meaning, (Value, Found, Listed)) else meaning
+                return bare(meaning) if decays else meaning
             case terms.Temporary(type_) | terms.Construction(type_):
                 return value_of(self.type_of(type_, env), lvalue=False)
             case terms.Literal(text):

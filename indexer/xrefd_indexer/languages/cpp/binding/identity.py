@@ -69,7 +69,7 @@ class Identity(Evaluation):
             first = entity.detail.first
             return CppSymbol((file, site.offset if first < 0 else first), entity, site, private=entity.unit.is_source)
         spelt_elsewhere = site.offset != entity.declaration.offset and kind in (Kind.FIELD, Kind.ENUMERATOR)
-        if entity.scope.in_macro or entity.flags & Flag.UNNAMED or spelt_elsewhere:
+        if entity.scope.in_macro or entity.flags & Flag.UNNAMED or spelt_elsewhere or entity.spelt:
             return CppSymbol((site.file, site.offset), entity, site)
         if kind is Kind.NAMESPACE and entity.detail.inner >= 0:
             return CppSymbol(entity.inner.path, entity, site)
@@ -171,7 +171,7 @@ class Identity(Evaluation):
                 e
                 for e in seen
                 if e is entity or (len(e.detail.parameters) == count and self.signature(e) == signature[0])
-            ]  # type: ignore[index]
+            ]
         internal = [
             each
             for each in seen
@@ -194,7 +194,7 @@ class Identity(Evaluation):
         declaration = entity.declaration
         if entity.detail.macro and not entity.flags & Flag.PASTED and (place := self._spelt(entity)):
             return Site(*place, declaration.defines)
-        return Site(entity.unit.file, declaration.offset, declaration.defines)
+        return entity.spelt or Site(entity.unit.file, declaration.offset, declaration.defines)
 
     def _spelt(self, entity: Entity) -> tuple[int, int] | None:
         """Search the macro that made a declaration, then those that it calls, for the name or the stem it came from."""

@@ -9,6 +9,7 @@ from enum import IntEnum, auto
 
 from xrefd_indexer.languages.base import Trace
 from xrefd_indexer.languages.cpp import terms
+from xrefd_indexer.languages.cpp.binding.listed import included_file, listed, names_from
 from xrefd_indexer.languages.cpp.binding.meanings import (
     FOREIGN,
     UNKNOWN,
@@ -165,7 +166,7 @@ class Lookup(Visibility, ABC):
         return None
 
     def included(self, inclusion: Entity) -> Unit | None:
-        file = self.index.includes.resolve(inclusion.unit.file, f'"{inclusion.detail.type}')
+        file = included_file(self.index, inclusion)
         return None if file is None else self.unit(file)
 
     def _in_block(self, scope: Scope, name: str, env: Env, want: Want) -> Meaning | None:
@@ -190,7 +191,7 @@ class Lookup(Visibility, ABC):
         table = self.table(name, unit, reach).namespaces
         maybe_namespace = want is not Want.TAG and self.may_be_namespace(name, unit, reach)
         if not table and not maybe_namespace:
-            return None
+            return self._in_lists(paths, name, unit, want) if reach is Range.INCLUDED else None
         settled = not maybe_namespace and len(table) == 1 and next(iter(table)) in paths and reach is Range.INCLUDED
         for path in paths:
             entities: list[Entity] = []
@@ -204,6 +205,12 @@ class Lookup(Visibility, ABC):
             if entities and (found := self.found(entities, (), want, unit)):
                 return found
         return None
+
+    def _in_lists(self, paths: Sequence[str], name: str, unit: Unit, want: Want) -> Meaning | None:
+        listings = self.table(terms.LISTING, unit).namespaces
+        return self.found(
+            [e for path in paths for each in listings.get(path, ()) for e in listed(self.index, each, name)], (), want
+        )
 
     def _used(self, path: str, unit: Unit, name: str) -> Iterable[str]:
         """A namespace, and those that using-directives and `inline` make part of it."""
@@ -320,8 +327,17 @@ class Lookup(Visibility, ABC):
         return found
 
     def included_members(self, scope: Scope, name: str) -> list[Entity]:
-        fragments = [self.included(each) for each in scope.unit.entities(terms.INCLUSION) if each.scope.home is scope]
-        return [e for fragment in fragments if fragment for e in fragment.entities(name) if e.namespace == ""]
+        """Those that an `#include` within a class or an enumeration adds."""
+        inclusions = [each for each in scope.unit.entities(terms.INCLUSION) if scope in (each.scope, each.scope.home)]
+        fragments = filter(None, map(self.included, inclusions))
+        written = [entity for fragment in fragments for entity in fragment.entities(name) if entity.namespace == ""]
+        return written or [entity for inclusion in inclusions for entity in listed(self.index, inclusion, name)]
+
+    def listed_from(self, stem: str, unit: Unit) -> list[Entity]:
+        """What the includers of a list make from one of its arguments."""
+        listings = (each for file in self.includers(unit) for each in self.unit(file).entities(terms.LISTING))
+        own = [listing for listing in listings if self.included(listing) is unit]
+        return [entity for each in own for name in names_from(each, stem) for entity in listed(self.index, each, name)]
 
     def bases(self, owner: Class) -> tuple[Meaning, ...]:
         if (found := self._bases.get(owner)) is None:

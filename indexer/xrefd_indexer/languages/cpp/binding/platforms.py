@@ -6,7 +6,8 @@ import platform
 import re
 import sys
 from functools import lru_cache
-from os.path import commonprefix
+
+from xrefd_indexer.languages.cpp.paths import shared_folders
 
 _SYSTEMS = {
     "windows": "win win32 win64 windows msvc mingw",
@@ -24,39 +25,9 @@ _MACHINES = {
 }
 _EXCLUSIVE = frozenset({"windows", "linux", "bsd", "other"})  # `mac`, `ios` or `arm` in a path may mean something else
 SYSTEM_TAGS = frozenset(  # which projects define for the systems that lack them
-    [
-        "addrinfo",
-        "dirent",
-        "epoll_event",
-        "flock",
-        "group",
-        "hostent",
-        "in6_addr",
-        "in_addr",
-        "iovec",
-        "msghdr",
-        "option",
-        "passwd",
-        "pollfd",
-        "rlimit",
-        "rusage",
-        "sigaction",
-        "sockaddr",
-        "sockaddr_in",
-        "sockaddr_in6",
-        "sockaddr_storage",
-        "sockaddr_un",
-        "stat",
-        "statfs",
-        "statvfs",
-        "termios",
-        "timespec",
-        "timeval",
-        "timezone",
-        "tm",
-        "utimbuf",
-        "utsname",
-    ]
+    "addrinfo dirent epoll_event flock group hostent in6_addr in_addr iovec msghdr option passwd pollfd rlimit "
+    "rusage sigaction sockaddr sockaddr_in sockaddr_in6 sockaddr_storage sockaddr_un stat statfs statvfs termios "
+    "timespec timeval timezone tm utimbuf utsname".split()
 )
 _BY_WORD = {word: name for table in (_SYSTEMS, _MACHINES) for name, words in table.items() for word in words.split()}
 _WORDS = re.compile(r"[a-z0-9]+")
@@ -98,4 +69,4 @@ def distance(path: str, asker: str) -> tuple[bool, int, bool, int, str]:
         misfit = (0 if family or not rival else 2) + (0 if theirs <= _HOST else 1)
         misfit += misfit and "windows" in theirs
     for_tests = bool(_TEST.search(path)) and not _TEST.search(asker)
-    return path != asker, misfit, for_tests, -commonprefix([path, asker]).count("/"), path
+    return path != asker, misfit, for_tests, -shared_folders(path, asker), path

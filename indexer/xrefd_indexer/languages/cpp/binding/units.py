@@ -8,7 +8,7 @@ from xrefd_indexer.facts import Declarations
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.terms import Flag, ScopeKind, Term
-from xrefd_indexer.model import Declaration, Kind
+from xrefd_indexer.model import Declaration, Kind, Site
 
 SOURCE_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu")
 HEADER_SUFFIXES = (".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".cuh")
@@ -94,7 +94,7 @@ class Scope:
 class Entity:
     """One declaration."""
 
-    __slots__ = ("declaration", "detail", "flags", "home", "kind", "name", "namespace", "qualifier", "scope", "symbol", "type", "unit")  # fmt: skip
+    __slots__ = ("declaration", "detail", "flags", "home", "kind", "name", "namespace", "qualifier", "scope", "spelt", "symbol", "type", "unit")  # fmt: skip
 
     def __init__(self, unit: Unit, declaration: Declaration) -> None:
         self.unit, self.declaration = unit, declaration
@@ -102,6 +102,7 @@ class Entity:
         self.detail: terms.Detail = terms.decode_detail(declaration.detail)
         self.flags: int = self.detail.flags
         self.scope = unit.scope(self.detail.scope)
+        self.spelt: Site | None = None  # its place, if that is in another file
         self.symbol: object = None  # memos
         self.type: object = None
         self.qualifier: Term = None  # `A` in `void A::f() {}`, which no lookup finds: it finds the declaration in `A`

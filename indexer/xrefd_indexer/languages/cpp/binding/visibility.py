@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from importlib.resources import files
 
 from pyroaring import BitMap, FrozenBitMap
@@ -17,6 +17,7 @@ from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding import platforms
 from xrefd_indexer.languages.cpp.binding.units import SOURCE_SUFFIXES, Entity, Unit, is_fragment
 from xrefd_indexer.model import Kind
+from xrefd_indexer.text import WORD
 
 LIBRARY = -1  # the file number of library.h
 PROTO = "proto"
@@ -68,11 +69,11 @@ class Visibility:
     def unit(self, file: int) -> Unit:
         if (unit := self._units.get(file)) is None:
             checkpoint()
-            section = partial(self.index.declarations, file)
+            section: Callable[[], Declarations] = partial(self.index.declarations, file)
             if self.index.language(file) == PROTO:
                 from xrefd_indexer.languages.cpp.binding.protobuf import generated
 
-                section = partial(cache(generated), self.index, file)
+                section = cache(lambda: generated(self.index, file))
             unit = self._units.setdefault(file, Unit(file, self.index.path(file), section))
         return unit
 
@@ -122,17 +123,12 @@ class Visibility:
         return outer
 
     def declaring(self, name: str, within: Files, *, members: bool = False) -> Files:
-        return self.index.declaring(name, within, members=members, spellings=partial(self._spellings, name))
+        return self.index.declaring(name, within, members=members, shape=_shape(name))
 
-    def _spellings(self, name: str) -> Iterable[str]:
-        if name == terms.DIRECTIVE:
-            return self.index.macros.spellings("inline")
-        word = name.rpartition(":")[2].lstrip("#")
-        return (
-            {*self.index.macros.spellings(word), *word.split("_")[-1:]}
-            if "_" in word and word[0].isupper()
-            else (self.index.macros.spellings(word))
-        )
+    def defining_elsewhere(self, name: str, within: Files) -> list[Entity]:
+        """The declarations of a member's name that could be outside its class: qualified, or made by a macro."""
+        shape = rf"::\s*(?:template\s+)?~?\s*{_first_word(name)}\b|\n[A-Z_]+\s*\([^;{{}}]*\b{_first_word(name)}\b"
+        return self.entities(name, self.index.declaring(name, within, members=True, shape=shape))
 
     def table(self, name: str, unit: Unit, reach: Range = Range.INCLUDED) -> Table:
         key = name, self.suited(name, self.declaring(name, self.seen_by(unit, reach)), unit)
@@ -171,6 +167,24 @@ class Visibility:
     @staticmethod
     def nearest_first(entities: Iterable[Entity], asker: Unit) -> list[Entity]:
         return sorted(entities, key=lambda entity: remoteness(entity, asker.path))
+
+
+def _first_word(name: str) -> str:
+    return next(iter(WORD.findall(name)), "")
+
+
+@lru_cache(maxsize=4096)
+def _shape(name: str) -> str:
+    """What the text of a file that declares a name must match. This only spares parsing those that cannot."""
+    if name == terms.DIRECTIVE:
+        return r"using\s+(?:namespace|enum)\b|inline\s+(?:\w+\s+)?namespace\b|::\s*inline\b"
+    if name == terms.LISTING:
+        return r"\A(?>(?s:.*?)#\s*define\s+\w+\()(?s:.*?)#\s*include"
+    if name.startswith("#"):
+        word = name.rpartition(":")[2].lstrip("#")
+        return rf"namespace\b[^;{{}}=]*\b{word}\b|\n[A-Z_]+\s*\([^;{{}}]*\b{word}\b"
+    word = _first_word(name)
+    return rf"{word}(?<![\w.]{word})(?<!->{word})\b(?:(?!\s*::)|[\w\s:]*\{{)"
 
 
 def remoteness(entity: Entity, asker: str) -> tuple[object, ...]:

@@ -96,7 +96,7 @@ class Declarators(Expressions):
         return "=" in self.text[start - 2 : start] and self.text[start - 1] in "= "
 
     def declarator(self, node: Node | None, type_: str) -> Declarator:
-        function, sizes = None, []
+        function, sizes = None, list[Node]()
         while node is not None:
             kind = node.kind_id
             if kind in NAMES or kind == nodes.BINDINGS:

@@ -121,7 +121,8 @@ class Expressions(Names):
 
     def arguments(self, node: Node, callee: str = UNKNOWN) -> list[str]:
         """The terms of an argument list, or of braces that stand for one."""
-        handlers, found, children = self.handlers, [], node.named_children
+        found: list[str] = []
+        handlers, children = self.handlers, node.named_children
         if not children and node.start_byte in self.hollow:
             return self.fragments(node.start_byte + 1, self.hollow[node.start_byte] - 1)
         for child in children:

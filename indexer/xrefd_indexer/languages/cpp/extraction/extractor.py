@@ -13,7 +13,7 @@ from xrefd_indexer.languages.cpp.extraction.expressions import STRING, number
 from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.repair import Repair
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Place, Where
-from xrefd_indexer.languages.cpp.reading.annotations import following
+from xrefd_indexer.languages.cpp.reading.neighbours import following
 from xrefd_indexer.languages.cpp.reading.preprocessor import NEVER, Define, Preprocessed
 from xrefd_indexer.languages.cpp.reading.rewriting import Aside, Part, Rewriter
 from xrefd_indexer.languages.cpp.reading.shapes import Shape
@@ -125,11 +125,16 @@ class Extractor(Repair):
         self._advance()
 
     def _inclusion(self, aside: Aside) -> None:
-        """Note an `#include` within a scope: what the included file declares at its top belongs there."""
-        if self.scope and self.place.where is not Where.BLOCK:
-            detail = terms.detail(self.scope, -1, 0, terms.name(aside.spelling[1:].replace("\\", "/")))
-            at = aside.start
-            self.facts.declare(Declaration(terms.INCLUSION, Kind.IMPORT, at, at, at, "", False, detail), member=False)
+        """Note an `#include` whose declarations belong to a scope here, or are made by this file's macros."""
+        if self.place.where is Where.BLOCK:
+            return
+        at, target = aside.start, terms.name(re.sub(r"[\\\0-\x1f]", "/", aside.spelling[1:]))
+        items = [terms.name(word) for pair in self.rewritten.item_macros(at) for word in pair]
+        for name in [terms.INCLUSION] * bool(self.scope) + [terms.LISTING] * bool(items):
+            detail = terms.detail(self.scope, -1, 0, target, items)
+            self.facts.declare(
+                Declaration(name, Kind.IMPORT, at, at, at, self.place.container, False, detail), member=False
+            )
 
     def _macro_body(self, aside: Aside, define: Define) -> None:
         state, place, hidden, result = self.enter(), self.place, self.hidden, self.result

@@ -101,7 +101,8 @@ class Names(Walker):
 
     def template_arguments(self, node: Node, template: str = "", constructed: list[str] | None = None) -> list[str]:
         """With a call's arguments in `constructed`, a factory such as `make_unique` constructs its first."""
-        arguments, handlers = [], self.handlers
+        arguments: list[str] = []
+        handlers = self.handlers
         for child in node.named_children:
             if child.kind_id == nodes.TYPE_DESCRIPTOR and child.named_child_count == 1:
                 only = child.named_children[0]

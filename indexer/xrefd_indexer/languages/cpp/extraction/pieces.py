@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from xrefd_indexer.languages.cpp.reading import lexing
-from xrefd_indexer.languages.cpp.reading.annotations import following, is_word
+from xrefd_indexer.languages.cpp.reading.neighbours import following, is_word
 
 _BRACE = re.compile(r"[{}]")
 _STOP = re.compile(r"[;{}]|\bfor\s*\(|\b(?:if|switch)\s*\((?=[^;{}()]*=)")

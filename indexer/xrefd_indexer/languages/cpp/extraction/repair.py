@@ -17,7 +17,7 @@ from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.statements import Statements
 from xrefd_indexer.languages.cpp.extraction.walker import READ, Place, Where
 from xrefd_indexer.languages.cpp.reading import lexing
-from xrefd_indexer.languages.cpp.reading.annotations import DECLARES
+from xrefd_indexer.languages.cpp.reading.neighbours import DECLARES
 from xrefd_indexer.languages.cpp.reading.wrappings import CLOSERS, OPENERS, Wrapping
 from xrefd_indexer.languages.cpp.terms import UNKNOWN
 
@@ -168,7 +168,7 @@ class Repair(Statements):
         yield [], []
         if end - start - sum(b - a for a, b in holes) > _LONGEST_RETRY:
             return
-        text, macros, words, calls = self.text, [], [], []
+        text, macros, words, calls = self.text, list[Span](), list[Span](), list[tuple[bool, int, int]]()
         for first, last in _between(start, end, holes):
             for word in _WORD.finditer(text, first, last):
                 if word[0] in lexing.KEYWORDS or (macros and word.start() < macros[-1][1] and not calls):

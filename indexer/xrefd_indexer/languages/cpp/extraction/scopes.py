@@ -9,7 +9,7 @@ from xrefd_indexer.languages.cpp.extraction import nodes
 from xrefd_indexer.languages.cpp.extraction.declarations import Declarations
 from xrefd_indexer.languages.cpp.extraction.nodes import NAMES, WORDS
 from xrefd_indexer.languages.cpp.extraction.walker import BASE, READ, Place, Where
-from xrefd_indexer.languages.cpp.reading.annotations import following
+from xrefd_indexer.languages.cpp.reading.neighbours import following
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
 from xrefd_indexer.model import Kind
 

@@ -5,103 +5,19 @@ from __future__ import annotations
 import re
 
 SPECIFIERS = frozenset(
-    [
-        "const",
-        "volatile",
-        "static",
-        "extern",
-        "inline",
-        "virtual",
-        "explicit",
-        "constexpr",
-        "consteval",
-        "constinit",
-        "mutable",
-        "register",
-        "thread_local",
-        "friend",
-        "typedef",
-        "restrict",
-        "__restrict",
-        "__restrict__",
-        "__inline",
-        "__inline__",
-        "__forceinline",
-        "_Noreturn",
-        "_Thread_local",
-        "__thread",
-        "override",
-        "final",
-        "noexcept",
-    ]
+    "const volatile static extern inline virtual explicit constexpr consteval constinit mutable register "
+    "thread_local friend typedef restrict __restrict __restrict__ __inline __inline__ __forceinline _Noreturn "
+    "_Thread_local __thread override final noexcept".split()
 )
-BUILTINS = frozenset(
-    [
-        "void",
-        "bool",
-        "char",
-        "short",
-        "int",
-        "long",
-        "float",
-        "double",
-        "signed",
-        "unsigned",
-        "auto",
-        "wchar_t",
-        "_Bool",
-    ]
-)
+BUILTINS = frozenset("void bool char short int long float double signed unsigned auto wchar_t _Bool".split())
 TAGS = frozenset({"class", "struct", "union", "enum"})
 STATEMENTS = frozenset(
-    [
-        "if",
-        "else",
-        "for",
-        "while",
-        "do",
-        "switch",
-        "case",
-        "default",
-        "break",
-        "continue",
-        "return",
-        "goto",
-        "throw",
-        "try",
-        "catch",
-        "new",
-        "delete",
-        "sizeof",
-        "alignof",
-        "co_return",
-        "co_yield",
-        "co_await",
-        "static_assert",
-        "and",
-        "or",
-        "not",
-        "xor",
-        "bitand",
-        "bitor",
-        "compl",
-    ]
+    "if else for while do switch case default break continue return goto throw try catch new delete sizeof "
+    "alignof co_return co_yield co_await static_assert and or not xor bitand bitor compl".split()
 )
 KEYWORDS = SPECIFIERS | BUILTINS | TAGS | STATEMENTS
-KEYWORDS |= set(
-    [
-        "template",
-        "typename",
-        "using",
-        "namespace",
-        "operator",
-        "public",
-        "private",
-        "protected",
-        "this",
-        "decltype",
-        "requires",
-    ]
+KEYWORDS |= frozenset(
+    "template typename using namespace operator public private protected this decltype requires".split()
 )
 
 _PROSE = re.compile(

@@ -13,9 +13,9 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
-from xrefd_indexer.languages.cpp.reading import annotations, lexing, shapes
-from xrefd_indexer.languages.cpp.reading.annotations import Use, following, is_word
+from xrefd_indexer.languages.cpp.reading import lexing, neighbours, shapes
 from xrefd_indexer.languages.cpp.reading.lexing import KEYWORDS, looks_like_macro
+from xrefd_indexer.languages.cpp.reading.neighbours import Use, following, is_word
 from xrefd_indexer.languages.cpp.reading.preprocessor import Define, Preprocessed
 from xrefd_indexer.languages.cpp.reading.shapes import FIRST_MARK, MARK, NAME, Form, Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import CLOSERS, OPENERS
@@ -74,6 +74,7 @@ _RESPELT = {"typeof": "decltype", "__typeof": "decltype", "__typeof__": "decltyp
 _RESPELT |= {"_Static_assert": "static_assert", "__extension__": "", "__alignof__": "sizeof", "__alignof": "sizeof"}
 _ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
 _DEEPEST = 40
+_LONGEST_LEAD = 2000  # from a macro to the `#include` of the list that calls it
 
 
 class Part(Enum):
@@ -288,10 +289,10 @@ class Rewriter:
                 return handled
         if not looks_like_macro(name):
             return done
-        use = annotations.use_of(code, name, before, end, called=inside is not None)
+        use = neighbours.use_of(code, name, before, end, called=inside is not None)
         if use is Use.ANNOTATION and not self._is_class(name):
             return self._drop(source, done, word, inside, before)
-        if inside and (use is Use.HEAD or annotations.starts_statement(code, before)):
+        if inside and (use is Use.HEAD or neighbours.starts_statement(code, before)):
             return self._call(source, done, word, inside, head=use is Use.HEAD)
         return done
 
@@ -367,8 +368,8 @@ class Rewriter:
         """A macro of unknown shape that starts a statement. It may head a block, or declare its first argument."""
         code, end = source.code, inside[1] + 1
         arguments = _arguments(code, *inside) if head or following(code, end) == ";" else []
-        declares = len(arguments) > 1 and annotations.DECLARES.fullmatch(code, *arguments[0])
-        if declares and annotations.DECLARES.fullmatch(code, *arguments[1]):
+        declares = len(arguments) > 1 and neighbours.DECLARES.fullmatch(code, *arguments[0])
+        if declares and neighbours.DECLARES.fullmatch(code, *arguments[1]):
             declares = head = False
         if not (declares or head) or self._is_class(word[0]):
             return done
@@ -404,10 +405,20 @@ class Rewriter:
             self._own[key] = None
             self._depth += 1
             macros = (shapes.parse_macro(self.file.clean[d.offset : d.end].replace("\\\n", " ")) for d in defines)
-            variants = [macro and shapes.shape_of(macro, lambda inner: self._shape(inner, offset)) for macro in macros]
+            variants = [shapes.shape_of(macro, lambda inner: self._shape(inner, offset)) for macro in macros if macro]
             self._depth -= 1
             self._own[key] = shapes.merged(variants)
         return self._own.get(key)
+
+    def item_macros(self, offset: int) -> list[tuple[str, str]]:
+        """This file's macros in force at an offset that declare an argument, each with the name that it makes."""
+        recent = (
+            d.name
+            for d in self.file.defines
+            if d.parameters and 0 < offset - d.offset < _LONGEST_LEAD and offset < d.until
+        )
+        made = ((name, self._shape(name, offset)) for name in dict.fromkeys(recent))
+        return [(name, word) for name, shape in made if shape and (word := shapes.declared_word(shape))]
 
     def _shaped(
         self, source: _Source, done: int, word: re.Match[str], shape: Shape, inside: tuple[int, int] | None, before: int

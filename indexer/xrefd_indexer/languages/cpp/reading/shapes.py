@@ -58,6 +58,7 @@ _ATTRIBUTE = re.compile(
 )
 _CALLS = re.compile(r"(?:\s*[A-Z]\w*\s*\(\)\s*[;,]?){2,}\s*")
 _PARAMETER_CALLS = re.compile(rf"(?:\s*{MARK}\s*\(\)\s*[;,]?)+\s*")
+_ENUMERATOR = re.compile(rf"\s*({NAME}+)\s*(?:=[^;]*)?,\s*")
 _LOOP = re.compile(r"(?:\b(?:for|if|while|switch|catch)\s*\(\)|\belse|\btry)\s*$")
 _DO_WHILE = re.compile(r"\}\s*while\s*\(\)\s*$")
 _SPECIAL_ARGUMENT = re.compile(
@@ -186,6 +187,14 @@ def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int
         parts += [text[done : word.start()], inner]
         done = end
     return "".join(parts) + text[done:]
+
+
+def declared_word(shape: Shape) -> str:
+    """The name, made from one argument, that a macro declares as an enumerator, a member, a variable or a function."""
+    outline = lexing.skeleton(shape.template)
+    declaration = _DECLARATION.match(outline[:300])
+    word = found[1] if (found := _ENUMERATOR.fullmatch(outline)) else declaration[2] if declaration else ""
+    return word if shape.form is Form.SYNTAX and re.fullmatch(rf"\w*{MARK}\w*", word) else ""
 
 
 def _essential(template: str) -> str:
