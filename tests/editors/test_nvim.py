@@ -108,6 +108,24 @@ def test_navigation_before_and_after_an_unsaved_edit_with_an_emoji(start):
     assert "Fresh" not in (vim.root / "engine/pipeline.cc").read_text()
 
 
+def test_the_tag_key_outwaits_neovims_one_second(start):
+    vim = start()
+    vim.point("engine/pipeline.cc", 8, "Widen")
+    vim.lua("""
+        local client = vim.lsp.get_clients()[1]
+        local request = client.request
+        function client:request(method, params, handler, buffer)
+          return request(self, method, params, function(failure, answer, context)
+            vim.defer_fn(function() handler(failure, answer, context) end, 1200)
+          end, buffer)
+        end
+    """)
+    vim.command(r'execute "normal \<C-]>"')
+    assert vim.cursor() == "engine/filter.cc:9:12"
+    vim.command("pop")
+    assert vim.cursor() == "engine/pipeline.cc:8:8"
+
+
 def test_commands(start, sample):
     (sample / "engine/any.h").write_text(
         '#include "engine/filter.h"\ntemplate <class T> int Peek(T t) { return t.radius_; }  // %s|\x1b[0m\n'

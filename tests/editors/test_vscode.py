@@ -42,6 +42,8 @@ def notified(code, text):
 
 
 def test_navigation_and_the_search_view(vsix, sample, env):
+    (sample / "a/b/c").mkdir(parents=True)
+    (sample / "a/b/c/any.h").touch()  # filled later; Quick Open may overlook a new file
     with workbench(vsix, sample, env, trusted=True, **{"xrefd.lineLimit": 12}) as code:
         wait_for_index(code)
         navigate(code)
@@ -85,12 +87,12 @@ def search(code):
         [
             "engine/2",
             "filter.cc1",
-            "9: void Blur::Widen(int extra) { radius_ += extra; }in Widen() argument",
+            "9: …Widen(int extra) { radius_ += extra; }in Widen() argument",
             "filter.h1",
-            "26: void Widen(int extra);in Widen() argument",
+            "26: …Widen(int extra);in Widen() argument",
         ],
     )
-    code.page.locator(".sidebar .monaco-list-row", has_text="26: void").click()
+    code.page.locator(".sidebar .monaco-list-row", has_text="26: ").click()
     until(code.cursor, lambda place: place.startswith("filter.h:26:"))
 
     code.search("radius_")
@@ -98,7 +100,7 @@ def search(code):
     code.button("Group by Symbol")
     becomes(
         lambda: code.texts('.sidebar .monaco-list-row[aria-level="1"] .label-name')[:2],
-        ["member imaging::Blur::radius_", "member imaging::Sharpen::radius_"],
+        ["Blur::radius_", "Sharpen::radius_"],
     )
 
 
@@ -119,7 +121,7 @@ def photograph(code, path):
 
 
 def list_references(code, sample):
-    (sample / "any.h").write_text(
+    (sample / "a/b/c/any.h").write_text(
         f'#include "engine/filter.h"\ntemplate <class T> int Peek(T t) {{ return t.radius_; }}\n// odd {MARKUP}\n'
     )
     code.go("any.h", 1, 1)
@@ -132,6 +134,7 @@ def list_references(code, sample):
     code.run("xrefd: List References")
     becomes(code.message, "radius_: 7 references in 3 files, 1 only possible")
     until(code.rows, lambda rows: any(row.endswith("t.radius_; }[possible] in Peek()") for row in rows))
+    until(code.rows, lambda rows: "b/c/1 a/b/c/" in rows)
     code.button("Filter by Path")
     code.answer("Filter by Path", "engine/, -*.cc")
     becomes(code.rows, ["engine/1", "filter.h1", "29: int radius_; // in pixelsmember in imaging::Blur"])
@@ -152,9 +155,9 @@ def follow_edits(code):
     becomes(
         lambda: code.rows()[2:],
         [
-            "6: …Blur::Reset() { /* 🦀 */ radius_ = 0; }[write] in Reset()",
-            "8: Blur::Blur(int radius) : radius_(radius) {}[write] in Blur()",
-            "10: …Blur::Widen(int extra) { radius_ += extra; }[write] in Widen()",
+            "6: … /* 🦀 */ radius_ = 0; }[write] in Reset()",
+            "8: …radius) : radius_(radius) {}[write] in Blur()",
+            "10: …extra) { radius_ += extra; }[write] in Widen()",
         ],
     )
     assert code.texts(".sidebar .monaco-list-row .highlight") == ["radius_"] * 3

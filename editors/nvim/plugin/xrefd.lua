@@ -2,6 +2,16 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = vim.api.nvim_create_augroup('xrefd', {}),
+  callback = function(event)
+    local client, buffer = vim.lsp.get_client_by_id(event.data.client_id), vim.bo[event.buf]
+    if client and client.name == 'xrefd' and buffer.tagfunc == 'v:lua.vim.lsp.tagfunc' then
+      buffer.tagfunc = "v:lua.require'xrefd.tags'.find"
+    end
+  end,
+})
+
 local command = vim.api.nvim_create_user_command
 
 command('XrefdSearch', function(call)

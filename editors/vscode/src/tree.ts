@@ -5,9 +5,12 @@ import * as vscode from "vscode";
 import type { Line, Listing } from "./protocol";
 import { printable } from "./text";
 
-// What is shown around a match, up to the end of a word. More would push the annotation out of the side bar.
-const CONTEXT_BEFORE = /\w{0,12}.{0,24}$/su;
+// What is shown around a match, up to the end of a word. More would push the match out of a narrow side bar.
+const CONTEXT_BEFORE = /\w{0,8}.{0,9}$/su;
 const CONTEXT_AFTER = /^.{0,28}\w{0,12}/su;
+// A heading is the end of a symbol's or a folder's name, since in a large tree they all begin alike.
+const SYMBOL_END = /[^\s:.]+(::|\.)[^:.]+$/;
+const FOLDER_END = /[^/]+\/[^/]+\/$/;
 const MOST_EXPANDED = 100; // groups on one level; VS Code fetches each expanded one separately
 
 const ICONS: Record<Line["role"], string> = {
@@ -31,8 +34,10 @@ export function items({ lines, truncated }: Listing, bySymbol: boolean): Item[] 
   const fewFiles = new Set(lines.map((line) => line.uri)).size <= MOST_EXPANDED;
   const top = groups.map((group) => {
     const item = branch(group, groups.length === 1 || (bySymbol ? fewFiles : groups.length <= MOST_EXPANDED));
-    item.label = printable(bySymbol ? group[0].symbol || "Text and unbound names" : `${folderOf(group[0])}/`);
-    item.tooltip = item.label;
+    const name = printable(bySymbol ? group[0].symbol || "Text and unbound names" : `${folderOf(group[0])}/`);
+    item.label = (bySymbol ? SYMBOL_END : FOLDER_END).exec(name)?.[0] ?? name;
+    if (item.label !== name) item.description += `  ${name}`;
+    item.tooltip = name;
     item.iconPath = new vscode.ThemeIcon(bySymbol ? "symbol-class" : "folder-opened");
     item.children = () => grouped(group, (line) => line.uri).map((each) => file(each, fewFiles, bySymbol));
     return item;

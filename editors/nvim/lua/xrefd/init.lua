@@ -43,11 +43,12 @@ local function ask(method, params, on_answer)
 end
 
 local function list(method, noun, all, params)
+  vim.cmd.redraw() -- or an earlier message would make this one prompt for Enter, and hold up the answer
   vim.api.nvim_echo({ { 'xrefd: searching…' } }, false, {})
   ask(method, function(client)
     return vim.tbl_extend('force', params(client), { limit = not all and LINE_LIMIT or nil })
   end, function(listing, client)
-    vim.cmd.redraw() -- or a second message would prompt for Enter
+    vim.cmd.redraw()
     quickfix.show(listing, noun, client.offset_encoding)
   end)
 end
