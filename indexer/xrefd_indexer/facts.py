@@ -91,7 +91,7 @@ class _Section:
         end, length = self._records, len(lead)
         while (start := data.find(lead, end)) >= 0:
             end = start + length
-            if data[end] == _TAB:
+            if name and data[end] == _TAB:
                 found.append(data[end + 1 : (end := data.index(_NEWLINE, end))])
         return found
 

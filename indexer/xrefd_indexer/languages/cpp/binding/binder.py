@@ -41,6 +41,7 @@ from xrefd_indexer.model import (
 from xrefd_indexer.text import WORD
 
 _MOST_GUESSES = 5
+_VARIABLES = (Kind.FIELD, Kind.VARIABLE)
 _SPECIAL = (Kind.CONSTRUCTOR, Kind.DESTRUCTOR)
 
 
@@ -235,7 +236,8 @@ class CppBinder(Binder):
                 continue
             else:
                 certain = related
-            yield Reference(file, occurrence.offset, occurrence.role, certain)
+            role = Role.READ if occurrence.role is Role.WRITE and symbol.kind not in _VARIABLES else occurrence.role
+            yield Reference(file, occurrence.offset, role, certain)
 
     def _related(
         self, file: int, occurrence: Occurrence, binding: Binding, symbol: CppSymbol, bases: list[Symbol]

@@ -24,7 +24,7 @@ _CHARACTER, _DOUBLE, _FLOAT = _temporary("char"), _temporary("double"), _tempora
 STRING = terms.temporary(terms.derived("*", terms.derived("const", terms.builtin("char"))))
 _CASTS = frozenset({"static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"})
 _TRUTHS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||", "and", "or", "not_eq"})
-_BINARY = nodes.kind("binary_expression")
+_BINARY, _POINTER = nodes.kind("binary_expression"), nodes.kind("pointer_expression")
 _NO_NAME = re.compile(r"(?:[^\w$]++|\d[\w.]*+)*+")
 _FEW_ITEMS = 4
 
@@ -114,6 +114,8 @@ class Expressions(Names):
             term, word, position = self.member(node)
         elif kind in NAMES:
             term, word, position = self.named(node, role=WRITE)
+        elif kind == nodes.PARENTHESIZED and node.named_child_count == 1:
+            return self.written(node.named_children[0])
         else:
             return self.handlers[kind](node)
         self.use(word, position, WRITE, term)
@@ -129,6 +131,8 @@ class Expressions(Names):
             kind = child.kind_id
             if kind == INITIALIZER_LIST and callee != UNKNOWN:
                 term = self.initializer(child, terms.argument(self.short(callee), len(found), len(children)))
+            elif kind == _POINTER and self.text[child.start_byte] == "&" and child.named_child_count == 1:
+                term = terms.operation("&", self.short(self.written(child.named_children[0])))  # an out-parameter
             else:
                 term = handlers[kind](child)
             found.append(term if len(term) <= LONGEST_TERM else self.short(term))

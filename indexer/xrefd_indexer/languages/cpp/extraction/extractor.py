@@ -12,6 +12,7 @@ from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.extraction.expressions import STRING, number
 from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.repair import Repair
+from xrefd_indexer.languages.cpp.extraction.statements import TOO_DEEP
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Place, Where
 from xrefd_indexer.languages.cpp.reading.neighbours import following
 from xrefd_indexer.languages.cpp.reading.preprocessor import NEVER, Define, Preprocessed
@@ -19,7 +20,6 @@ from xrefd_indexer.languages.cpp.reading.rewriting import Aside, Part, Rewriter
 from xrefd_indexer.languages.cpp.reading.shapes import Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import OPENERS, Wrapping
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
-from xrefd_indexer.limits import MAX_NESTING
 from xrefd_indexer.model import Declaration, Kind, Role
 from xrefd_indexer.text import WORD, as_ascii
 
@@ -65,7 +65,7 @@ class Extractor(Repair):
         try:
             self._stretch(len(OPENERS), rewritten.end)
         except RecursionError:
-            self.facts.problem = f"it nests more than {MAX_NESTING} deep"
+            self.facts.problem = TOO_DEEP
         self.scope, self.hidden = 0, None
         self._directives()
         self._flags()
@@ -79,13 +79,8 @@ class Extractor(Repair):
         self.pieces = Pieces(self.text, start, end)
         self.root = None
         found, whole = self._parse(start, end, [], Wrapping.STATEMENT)
-        term = UNKNOWN
         if whole:
-            for node in found:
-                if self.next_aside < node.start_byte:
-                    self.read_asides(node.start_byte)
-                term = self.walk(node)
-            self.read_asides(end + 1)
+            term = self.in_order(found, end + 1)
         else:
             self.root = found[0].parent or found[0] if found else None
             term = self.region(start, end)

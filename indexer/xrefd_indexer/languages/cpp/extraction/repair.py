@@ -43,7 +43,7 @@ class Repair(Statements):
             else:
                 self.region(start + 1, self.hollow[start])
             return UNKNOWN
-        return self.sequence(node)
+        return self.in_order(node.named_children, node.end_byte)
 
     def region(self, start: int, end: int) -> str:
         """Walk the statements or declarations in a stretch of the buffer. Returns the last one's term."""
@@ -52,7 +52,7 @@ class Repair(Statements):
             if self.next_aside < first:
                 self.read_asides(first)
             sound = self._sound(first, last)
-            term = self.walk(sound) if sound else self._piece(first, last)
+            term = self.in_order([sound], first) if sound else self._piece(first, last)
         if self.next_aside <= end:
             self.read_asides(end + 1)
         return term
@@ -78,7 +78,7 @@ class Repair(Statements):
                 return self._unclosed(start, opener, closer)
         wrappings = [Wrapping.CLASS, Wrapping.STATEMENT] if self.place.where is Where.CLASS else [Wrapping.STATEMENT]
         count, found = self.facts.count, self._best_reading(start, end, wrappings)
-        term = self._walk_all(found)
+        term = self.in_order(found, start)
         if not found or any(node.has_error for node in found):
             self._sweep(start, end, count)
         return term

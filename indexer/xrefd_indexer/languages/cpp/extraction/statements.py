@@ -10,8 +10,10 @@ from xrefd_indexer.languages.cpp.extraction.declarators import AUTO
 from xrefd_indexer.languages.cpp.extraction.scopes import Scopes
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Where
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
+from xrefd_indexer.limits import MAX_NESTING
 from xrefd_indexer.model import Kind, Role
 
+TOO_DEEP = f"it nests more than {MAX_NESTING} deep"
 _IF, _ELSE = nodes.kind("if_statement"), nodes.kind("else_clause")
 
 
@@ -29,14 +31,21 @@ class Statements(Scopes):
         handle("case_statement", self.sequence)
 
     def sequence(self, node: Node) -> str:
+        return self.in_order(node.named_children, node.end_byte)
+
+    def in_order(self, children: list[Node], end: int) -> str:
         """Walk statements in order, with what was set aside between them. Returns the last one's term."""
         term, handlers = UNKNOWN, self.handlers
-        for child in node.named_children:
+        for child in children:
             if self.next_aside < child.start_byte:
                 self.read_asides(child.start_byte)
-            term = handlers[child.kind_id](child)
-        if self.next_aside < node.end_byte:
-            self.read_asides(node.end_byte)
+            place, scope = self.place, self.scope
+            try:
+                term = handlers[child.kind_id](child)
+            except RecursionError:
+                self.place, self.scope, self.facts.problem = place, scope, TOO_DEEP
+        if self.next_aside < end:
+            self.read_asides(end)
         return term
 
     def compound(self, node: Node) -> str:
