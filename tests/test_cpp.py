@@ -167,3 +167,39 @@ def test_so_does_a_compilation_database(root, serve):
     commands = [{"directory": str(root), "file": "src/a.cc", "command": "c++ -Itwo -c src/a.cc"}]
     (root / "compile_commands.json").write_text(json.dumps(commands))
     assert list(faults(serve(), marks)) == []
+
+
+def test_hover_takes_the_declaration_s_comment_when_the_definition_has_none(root, serve):
+    fixture = """
+        --- a.h
+        // Draws a dot.
+        void draw(int at);
+        /** Draws a line. */
+        void draw(int from, int to);
+        --- a.cc
+        #include "a.h"
+        void draw(int from, int to) {}
+        void f() { $1draw(1, 2); }
+    """
+    marks = lay_out(root, fixture)
+    text = serve().ask("hover", marks[1][0])["contents"]["value"]
+    assert "void draw(int from, int to)" in text
+    assert "Draws a line." in text
+    assert "dot" not in text
+
+
+def test_hierarchies_pass_through_aliases(root, serve):
+    fixture = """
+        --- a.cc
+        struct $1!Op { virtual void $4run() = 0; };
+        template <class T> struct $2!Typed : Op { void $4!run() override {} };
+        using Floats = Typed<float>;
+        struct $3!Add : Floats { void $4!run() override {} void run(int) {} };
+        namespace other { struct Op {}; struct Sub : Op { void run() {} }; }
+    """
+    marks, client = lay_out(root, fixture), serve()
+    [typed] = client.ask("prepareTypeHierarchy", marks[2][0])
+    for direction, symbol in ("supertypes", 1), ("subtypes", 3):
+        found = client.request(f"typeHierarchy/{direction}", {"item": typed})
+        assert [client.place(item) for item in found] == marks[symbol]
+    assert sorted(client.places("implementation", marks[4][0])) == marks.definitions(4)

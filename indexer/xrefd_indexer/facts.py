@@ -105,6 +105,15 @@ class Declarations(_Section):
     def named(self, name: str) -> list[Declaration]:
         return [_decode(record) for record in self._named(name)]
 
+    def names_holding(self, text: str) -> list[str]:
+        """The distinct names of the declarations whose detail may hold some text."""
+        data, needle, names = self._data, text.encode(), set()
+        end = self._records
+        while (hit := data.find(needle, end)) >= 0:
+            start, end = data.rindex(_NEWLINE, 0, hit) + 1, data.index(_NEWLINE, hit)
+            names.add(data[start : data.index(_TAB, start)].decode())
+        return sorted(names)
+
     def names_from(self, prefix: str) -> list[str]:
         """The distinct declared names that start with a prefix."""
         found = re.findall(rb"\n(%b[^\t\n]*)\t" % re.escape(prefix).encode(), self._data)

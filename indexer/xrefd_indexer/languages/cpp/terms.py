@@ -7,6 +7,7 @@ tell them apart. A bare string is an unqualified name, an integer is one of the 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import Union
@@ -182,6 +183,7 @@ class Flag:
     DELETED = 32768
     CALLABLE = 65536  # a macro with parameters
     MUTABLE = 131072
+    LATE = 262144  # of a name that its file uses before declaring it, and of the scope that starts there
 
 
 DOUBT = 20  # flags from this bit up hold `Preprocessed.doubt` for the place of a declaration
@@ -232,6 +234,12 @@ def namespace_keys(path: str) -> tuple[str, str]:
     return f"#{path.rpartition(':')[2]}", f"#::{path}"
 
 
+def may_be_dependent(term: Term) -> bool:
+    """Whether it holds a template's parameter, or a note, which might."""
+    return bool(_DEPENDENT.search(msgspec.json.encode(term)))
+
+
+_DEPENDENT = re.compile(rb'\["T",|^\d|[\[,]\d+[,\]]')
 decode_term = msgspec.json.Decoder(Term).decode
 decode_scope = msgspec.json.Decoder(ScopeRecord).decode
 decode_detail = msgspec.json.Decoder(Detail).decode

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from pyroaring import BitMap, FrozenBitMap
 
 from xrefd_indexer.languages import CPP
 from xrefd_indexer.languages.base import Binder, Files, Index, Trace
+from xrefd_indexer.languages.comments import comment_above
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding.describing import Describing
 from xrefd_indexer.languages.cpp.binding.identity import CppSymbol
@@ -42,6 +44,7 @@ from xrefd_indexer.text import WORD
 
 _MOST_GUESSES = 5
 _VARIABLES = (Kind.FIELD, Kind.VARIABLE)
+_ALIAS = re.compile(r"[ \t]*(?:using\s+(\w+)\s*=|typedef\b[^;]*?(\w+)\s*;)")
 _SPECIAL = (Kind.CONSTRUCTOR, Kind.DESTRUCTOR)
 
 
@@ -83,6 +86,11 @@ class CppBinder(Binder):
                 return Binding((*binding.symbols, owner))  # the name after `~` is the class's
             return binding
         term, env = rules.reading(unit, occurrence)
+        if not unit.is_source or env.scope.in_macro:
+            made = rules.made_from(occurrence.name, env) if type(term) is str or type(term) is terms.TypeName else None
+            if made:
+                say(lambda: "it is an item of a list, from which a macro declares something")
+                return self._binding(made)
         found = rules.callee(term, env) if type(term) is terms.Call else rules.resolve(_name_in(term), env)
         if isinstance(found, Found):
             entities = [hit.entity for hit in found.hits]
@@ -93,8 +101,6 @@ class CppBinder(Binder):
             return self._namespace(found.path, unit)
         if isinstance(found, Incomplete):
             return self._binding(rules.definitions(found, unit)[:1])
-        if type(term) is str and not unit.is_source and (made := rules.listed_from(term, unit)):
-            return self._binding(made)
         return UNKNOWN if isinstance(found, Unknown) else OUTSIDE
 
     def _binding(self, entities: list[Entity], viewer: Unit | None = None, *, certain: bool = True) -> Binding:
@@ -218,11 +224,8 @@ class CppBinder(Binder):
                     yield Reference(site.file, site.offset, Role.DEFINITION if site.defines else Role.DECLARATION)
         bases = self.rules.overridden(symbol.entity)
         files = BitMap.union(BitMap(), *(self.reach(each) for each in (symbol, *bases))) & within
-        stem = (
-            WORD.match(self.index.text(symbol.site.file), symbol.site.offset)
-            if symbol.entity.flags & Flag.PASTED
-            else None
-        )
+        pasted = symbol.entity.flags & Flag.PASTED
+        stem = WORD.match(self.index.text(symbol.site.file), symbol.site.offset) if pasted else None
         for file, occurrence, binding in self.bound(symbol.name, files, stem[0] if stem else ""):
             if not stem and occurrence.context[0] == terms.PASTED:
                 continue
@@ -276,7 +279,22 @@ class CppBinder(Binder):
     # The rest of navigation
 
     def describe(self, symbol: Symbol) -> Description:
-        return self.rules.describe(symbol)
+        description = self.rules.describe(symbol)
+        for site in () if description.documentation else self.sites(symbol, symbol.site.file)[:_MOST_GUESSES]:
+            if comment := comment_above(self.index.text(site.file), site.offset, "//"):
+                return Description(description.declaration, description.type, comment)
+        return description
+
+    def subtypes(self, symbol: Symbol) -> list[Symbol]:
+        """Also those that name it through an alias."""
+        aliases: dict[Symbol, None] = {}
+        for use in self.references(symbol, self.index.files()):
+            text = self.index.text(use.file)
+            if alias := _ALIAS.match(text, text.rfind("\n", 0, use.offset) + 1):
+                aliases.update(dict.fromkeys(self.declared_at(use.file, alias.start(alias.lastindex or 0))))
+        direct = super().subtypes
+        named = [each for alias in aliases if alias.kind is Kind.TYPEDEF for each in direct(alias)]
+        return list(dict.fromkeys([*direct(symbol), *(each for each in named if symbol in self.supertypes(each))]))
 
     def types_of(self, file: int, occurrence: Occurrence) -> list[Symbol]:
         try:

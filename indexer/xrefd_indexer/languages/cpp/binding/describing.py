@@ -41,6 +41,7 @@ class Describing(Identity):
         self.init_templates()
         self.init_overloads()
         self.init_evaluation()
+        self.init_identity()
 
     @staticmethod
     def reading(unit: Unit, occurrence: Occurrence) -> tuple[Term, Env]:

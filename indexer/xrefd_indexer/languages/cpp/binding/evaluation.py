@@ -39,6 +39,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
 )  # fmt: skip
 from xrefd_indexer.languages.cpp.binding.memo import Memo
 from xrefd_indexer.languages.cpp.binding.operators import Operators
+from xrefd_indexer.languages.cpp.binding.templates import paired
 from xrefd_indexer.languages.cpp.binding.units import (
     CLASS,
     FUNCTION_KINDS,
@@ -269,6 +270,8 @@ class Evaluation(Operators):
                     entity.detail.type, Env(env.scope, entity.unit, tuple(zip(names, given, strict=False)))
                 )
         callee = self.meaning(found, env)
+        if isinstance(callee, Found):  # a macro has renamed a function
+            return self.returned(self.choose(callee, len(term.arguments), arguments, unit), arguments, unit)
         if isinstance(callee, Value):
             return self.called(callee, arguments, len(term.arguments), unit)
         if isinstance(callee, Foreign):  # a function, a macro or a type. `cast<Node>(x)` likely gives a `Node`
@@ -362,6 +365,8 @@ class Evaluation(Operators):
             return Foreign(entity.name, found.explicit or ()) if isinstance(target, Foreign) else UNKNOWN
         if kind is Kind.ENUMERATOR:
             return Value(self.declared_type(hit), lvalue=False, constant=entity.name)
+        if found.explicit is not None:
+            hit = Hit(entity, (*paired(entity.detail.template, found.explicit), *hit.bindings))
         type_ = self.declared_type(hit)
         if found.receiver is not None and is_const(found.receiver.type):
             type_ = made_const(type_)

@@ -18,8 +18,19 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     bare,
     spelling,
 )  # fmt: skip
-from xrefd_indexer.languages.cpp.binding.units import CLASS, FUNCTION_KINDS, TAG_KINDS, Entity, Scope, Unit
+from xrefd_indexer.languages.cpp.binding.units import (
+    CLASS,
+    FUNCTION_KINDS,
+    MACRO,
+    TAG_KINDS,
+    Entity,
+    Scope,
+    Unit,
+    is_fragment,
+)
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, PROTO, Range
+from xrefd_indexer.languages.cpp.reading.lexing import blank_prose
+from xrefd_indexer.languages.cpp.reading.shapes import Form, parse_macro, shape_of
 from xrefd_indexer.languages.cpp.terms import Flag
 from xrefd_indexer.model import DECLARING, Kind, Site, Symbol
 from xrefd_indexer.text import WORD
@@ -45,6 +56,9 @@ def class_key(scope: Scope) -> Hashable:
 
 
 class Identity(Evaluation):
+    def init_identity(self) -> None:
+        self._made: dict[Scope, dict[str, list[Entity]]] = {}
+
     def symbol(self, entity: Entity) -> Symbol | None:
         """None for what is declared outside the workspace."""
         if entity.symbol is None:
@@ -54,9 +68,9 @@ class Identity(Evaluation):
     def same_function(self, a: Entity, b: Entity) -> bool:
         if a.unit.file == LIBRARY or self.index.language(a.unit.file) == PROTO or b.unit.file == LIBRARY:
             return a is b
-        return (len(a.detail.parameters) == len(b.detail.parameters) and self.symbol(a) == self.symbol(b)) or (
-            bool(a.flags & b.flags & Flag.C) and a.namespace == b.namespace
-        )
+        if a.namespace is not None and (_alike(a, b) or a.flags & b.flags & Flag.C):
+            return a.namespace == b.namespace and len(a.detail.template) == len(b.detail.template)
+        return len(a.detail.parameters) == len(b.detail.parameters) and self.symbol(a) == self.symbol(b)
 
     def _symbol(self, entity: Entity) -> Symbol | None:
         file, kind = entity.unit.file, entity.kind
@@ -164,7 +178,7 @@ class Identity(Evaluation):
             count = len(entity.detail.parameters)
             return self.symbol(min(general, key=lambda each: len(each.detail.parameters) != count))
         signature: Hashable = None
-        if entity.kind in FUNCTION_KINDS and not self._is_c(name, path):
+        if entity.kind in FUNCTION_KINDS and not self._is_c(entity, path):
             signature = self.signature(entity), len(entity.detail.template)
             count = len(entity.detail.parameters)
             seen = [
@@ -179,13 +193,34 @@ class Identity(Evaluation):
             and (each.unit is unit or not (each.declaration.defines and entity.declaration.defines))
         ]
         home = min((each.unit for each in internal), key=lambda each: (each.is_source, each.path), default=None)
+        inline = next(
+            (each for each in seen if each.declaration.defines and each.unit is unit and not unit.is_source), None
+        )
+        alone = all(each.unit is unit or each.declaration.defines for each in seen)
+        if home is None and inline and alone and entity.kind is Kind.FUNCTION and self._has_rival(inline):
+            home = unit
         return CppSymbol(
             (path, name, signature, home and home.file), entity, site, private=home is not None and home.is_source
         )
 
-    def _is_c(self, name: str, path: str) -> bool:
-        """Whether a function is known by its name alone."""
-        return not path and bool(self.declaring(name, self.c_files))
+    def _is_c(self, function: Entity, path: str) -> bool:
+        """Whether a function is known by its name alone: a .c file declares it, and it is no C++ overload of that."""
+        files = () if path else self.declaring(function.name, self.c_files)
+        if not files or function.flags & Flag.C:
+            return bool(files)
+        count = len(function.detail.parameters)
+        return any(len(each.detail.parameters) == count for each in self.entities(function.name, files))
+
+    def _has_rival(self, function: Entity) -> bool:
+        """Whether another header defines its like. No program could hold both, so they are different functions."""
+        others = self.entities(function.name, self.declaring(function.name, self.headers))
+        return any(
+            each.unit is not function.unit
+            and each.declaration.defines
+            and each.kind is Kind.FUNCTION
+            and _alike(each, function)
+            for each in others
+        )
 
     # Places
 
@@ -222,11 +257,42 @@ class Identity(Evaluation):
                     macros += self._definitions_of(name, entity.unit, reaches=self.NEAR)
         return stem[1:] if stem and self.index.occurrences(stem[1]).at(stem[2]) else None
 
+    def made_from(self, word: str, env: Env) -> list[Entity]:
+        """What is declared from a word in a list of macro calls: an included file, or the body of a macro."""
+        unit, scope = env.unit, env.scope
+        if scope.kind is not MACRO:
+            return self.listed_from(word, unit) if is_fragment(unit.path) or not env.scope.number else []
+        if (made := self._made.get(scope)) is None:
+            made = self._made[scope] = self._made_by(scope)
+        return made.get(word, [])
+
+    def _made_by(self, body: Scope) -> dict[str, list[Entity]]:
+        unit, text = body.unit, self.index.text(body.unit.file)
+        made: dict[str, list[Entity]] = {}
+        extent = next((each.declaration for each in unit.entities(body.name) if each.detail.inner == body.number), None)
+        macro = extent and parse_macro(blank_prose(text[extent.offset : extent.end]).replace("\\\n", " "))
+        shape = shape_of(macro, lambda name: None) if macro else None
+        if not extent or not shape or shape.form is not Form.LIST:
+            return made
+        users = self.index.mentioning(body.name, self.index.includes.dependents(unit.file))
+        self.index.prepare(users)
+        for user in map(self.unit, users):
+            for name in user.section().names_holding(f',"{body.name}",'):
+                for entity in user.entities(name):
+                    site = self.site(entity) if entity.detail.macro == body.name else None
+                    if site and site.file == unit.file and extent.offset < site.offset < extent.end:
+                        made.setdefault(WORD.findall(text, site.offset, extent.end)[0], []).append(entity)
+        return made
+
     def _definitions_of(self, name: str, unit: Unit, reaches: tuple[Range, ...] = tuple(Range)) -> list[Entity]:
         for reach in reaches:
             if macros := self.table(name, unit, reach).macros:
                 return self.nearest_first(macros, unit)
         return []
+
+
+def _alike(a: Entity, b: Entity) -> bool:
+    return a.namespace == b.namespace and a.detail.parameters == b.detail.parameters
 
 
 def _is_internal(entity: Entity, seen: list[Entity]) -> bool:

@@ -77,16 +77,16 @@ template <class A, class B> pair<A, B> make_pair(A, B);
 template <class... T> class tuple {};
 template <class... T> tuple<T...> make_tuple(T...);
 template <class... T> class variant { template <class U> variant(U&&); };
-template <int N, class... T> struct __nth;
-template <class A, class... T> struct __nth<0, A, T...> { typedef A type; };
-template <class A, class B, class... T> struct __nth<1, A, B, T...> { typedef B type; };
-template <class A, class B, class C, class... T> struct __nth<2, A, B, C, T...> { typedef C type; };
-template <class A, class B, class C, class D, class... T> struct __nth<3, A, B, C, D, T...> { typedef D type; };
-template <class W, class... T> struct __nth { typedef W type; };
-template <int N, class... T> typename __nth<N, T...>::type& get(tuple<T...>&&);
-template <int N, class... T> typename __nth<N, T...>::type& get(const tuple<T...>&);
-template <int N, class... T> typename __nth<N, T...>::type& get(const variant<T...>&);
-template <int N, class A, class B> typename __nth<N, A, B>::type& get(const pair<A, B>&);
+template <int N, class... T> struct AnyNth;
+template <class A, class... T> struct AnyNth<0, A, T...> { typedef A type; };
+template <class A, class B, class... T> struct AnyNth<1, A, B, T...> { typedef B type; };
+template <class A, class B, class C, class... T> struct AnyNth<2, A, B, C, T...> { typedef C type; };
+template <class A, class B, class C, class D, class... T> struct AnyNth<3, A, B, C, D, T...> { typedef D type; };
+template <class W, class... T> struct AnyNth { typedef W type; };
+template <int N, class... T> typename AnyNth<N, T...>::type& get(tuple<T...>&&);
+template <int N, class... T> typename AnyNth<N, T...>::type& get(const tuple<T...>&);
+template <int N, class... T> typename AnyNth<N, T...>::type& get(const variant<T...>&);
+template <int N, class A, class B> typename AnyNth<N, A, B>::type& get(const pair<A, B>&);
 template <class W, class V> W* get_if(V*);
 template <class W, class A> W any_cast(A&&);
 
@@ -118,18 +118,18 @@ template <class R, class... A> class function<R(A...)> {
 
 // Smart pointers
 
-template <class T> struct __pointer {
+template <class T> struct AnyPointer {
   typedef T element_type;
   T* get() const; T* operator->() const; T& operator*() const; T* release();
 };
-template <class T> struct __pointer<T[]> { T* get() const; T& operator[](size_t) const; T* release(); };
-template <class T, class D = void> class unique_ptr : public __pointer<T> {
+template <class T> struct AnyPointer<T[]> { T* get() const; T& operator[](size_t) const; T* release(); };
+template <class T, class D = void> class unique_ptr : public AnyPointer<T> {
   unique_ptr(nullptr_t); template <class U> unique_ptr(unique_ptr<U>&&);
 };
-template <class T> class shared_ptr : public __pointer<T> {
+template <class T> class shared_ptr : public AnyPointer<T> {
   shared_ptr(nullptr_t); template <class U> shared_ptr(const shared_ptr<U>&); template <class U> shared_ptr(unique_ptr<U>&&);
 };
-template <class T> class auto_ptr : public __pointer<T> {};
+template <class T> class auto_ptr : public AnyPointer<T> {};
 template <class T> class weak_ptr { weak_ptr(const shared_ptr<T>&); shared_ptr<T> lock() const; };
 template <class T> class enable_shared_from_this { shared_ptr<T> shared_from_this(); weak_ptr<T> weak_from_this(); };
 template <class T, class... A> unique_ptr<T> make_unique(A&&...);
@@ -141,40 +141,40 @@ template <class T, class U> shared_ptr<T> const_pointer_cast(U);
 
 // Containers
 
-template <class T> struct __iterator {
+template <class T> struct AnyIterator {
   typedef T value_type;
-  T& operator*() const; T* operator->() const; T& operator[](long) const; __iterator base() const;
-  __iterator operator+(long) const; __iterator operator-(long) const; long operator-(__iterator) const;
+  T& operator*() const; T* operator->() const; T& operator[](long) const; AnyIterator base() const;
+  AnyIterator operator+(long) const; AnyIterator operator-(long) const; long operator-(AnyIterator) const;
 };
 template <class I> using reverse_iterator = I;
-template <class T> struct __range {
+template <class T> struct AnyRange {
   typedef T value_type; typedef T& reference; typedef const T& const_reference; typedef T* pointer; typedef size_t size_type;
-  typedef __iterator<T> iterator; typedef __iterator<const T> const_iterator;
+  typedef AnyIterator<T> iterator; typedef AnyIterator<const T> const_iterator;
   typedef iterator reverse_iterator; typedef const_iterator const_reverse_iterator;
   iterator begin(); iterator end(); iterator rbegin(); iterator rend();
   const_iterator begin() const; const_iterator end() const; const_iterator rbegin() const; const_iterator rend() const;
   const_iterator cbegin() const; const_iterator cend() const; const_iterator crbegin() const; const_iterator crend() const;
   template <class... A> iterator erase(A...); size_t size() const; bool empty() const;
 };
-template <class T> class initializer_list : public __range<const T> {};
-template <class T> struct __sequence : __range<T> {
+template <class T> class initializer_list : public AnyRange<const T> {};
+template <class T> struct AnySequence : AnyRange<T> {
   T& operator[](size_t); T& at(size_t); T& front(); T& back(); T* data();
   const T& operator[](size_t) const; const T& at(size_t) const; const T& front() const; const T& back() const;
   const T* data() const; const T& top() const; size_t capacity() const; void push_back(const T&); void push(const T&);
   template <class... A> T& emplace_back(A&&...); template <class... A> T& emplace_front(A&&...);
-  template <class... A> __iterator<T> insert(A&&...); template <class... A> __iterator<T> emplace(A&&...);
+  template <class... A> AnyIterator<T> insert(A&&...); template <class... A> AnyIterator<T> emplace(A&&...);
 };
-template <class T, class A = void> class vector : public __sequence<T> { vector(initializer_list<T>); };
-template <class T, class A = void> class deque : public __sequence<T> { deque(initializer_list<T>); };
-template <class T, class A = void> class list : public __sequence<T> { list(initializer_list<T>); };
-template <class T, class A = void> class forward_list : public __sequence<T> {};
-template <class T, int N> class array : public __sequence<T> { array(initializer_list<T>); };
-template <class T, class C = void> class queue : public __sequence<T> {};
-template <class T, class C = void> class stack : public __sequence<T> { T& top(); };
-template <class T, class C = void, class L = void> class priority_queue : public __sequence<T> {};
+template <class T, class A = void> class vector : public AnySequence<T> { vector(initializer_list<T>); };
+template <class T, class A = void> class deque : public AnySequence<T> { deque(initializer_list<T>); };
+template <class T, class A = void> class list : public AnySequence<T> { list(initializer_list<T>); };
+template <class T, class A = void> class forward_list : public AnySequence<T> {};
+template <class T, int N> class array : public AnySequence<T> { array(initializer_list<T>); };
+template <class T, class C = void> class queue : public AnySequence<T> {};
+template <class T, class C = void> class stack : public AnySequence<T> { T& top(); };
+template <class T, class C = void, class L = void> class priority_queue : public AnySequence<T> {};
 template <class T, int N = 0> class span {
-  typedef T value_type; typedef __iterator<T> iterator; typedef iterator const_iterator;
-  span(const __sequence<remove_const_t<T>>&); span(initializer_list<remove_const_t<T>>); span(span<remove_const_t<T>>);
+  typedef T value_type; typedef AnyIterator<T> iterator; typedef iterator const_iterator;
+  span(const AnySequence<remove_const_t<T>>&); span(initializer_list<remove_const_t<T>>); span(span<remove_const_t<T>>);
   span(T*, size_t);
   iterator begin() const; iterator end() const; iterator rbegin() const; iterator rend() const;
   T& operator[](size_t) const; T& at(size_t) const; T& front() const; T& back() const; T* data() const;
@@ -182,34 +182,34 @@ template <class T, int N = 0> class span {
   template <class... A> span subspan(A...) const; span first(size_t) const; span last(size_t) const;
 };
 
-template <class T> struct __keyed : __range<T> {
-  template <class Q> __iterator<T> find(Q); template <class Q> __iterator<const T> find(Q) const;
-  template <class Q> __iterator<T> lower_bound(Q) const; template <class Q> __iterator<T> upper_bound(Q) const;
-  template <class Q> pair<__iterator<T>, __iterator<T>> equal_range(Q) const;
-  template <class... A> pair<__iterator<T>, bool> insert(A&&...);
-  template <class... A> pair<__iterator<T>, bool> emplace(A&&...);
-  template <class... A> pair<__iterator<T>, bool> try_emplace(A&&...);
-  template <class... A> pair<__iterator<T>, bool> insert_or_assign(A&&...);
-  template <class... A> __iterator<T> emplace_hint(A&&...);
+template <class T> struct AnyKeyed : AnyRange<T> {
+  template <class Q> AnyIterator<T> find(Q); template <class Q> AnyIterator<const T> find(Q) const;
+  template <class Q> AnyIterator<T> lower_bound(Q) const; template <class Q> AnyIterator<T> upper_bound(Q) const;
+  template <class Q> pair<AnyIterator<T>, AnyIterator<T>> equal_range(Q) const;
+  template <class... A> pair<AnyIterator<T>, bool> insert(A&&...);
+  template <class... A> pair<AnyIterator<T>, bool> emplace(A&&...);
+  template <class... A> pair<AnyIterator<T>, bool> try_emplace(A&&...);
+  template <class... A> pair<AnyIterator<T>, bool> insert_or_assign(A&&...);
+  template <class... A> AnyIterator<T> emplace_hint(A&&...);
   template <class Q> size_t count(Q) const; template <class Q> bool contains(Q) const;
 };
-template <class K, class V> struct __node { K& key() const; V& mapped() const; };
-template <class K, class V> struct __map : __keyed<pair<const K, V>> {
+template <class K, class V> struct AnyNode { K& key() const; V& mapped() const; };
+template <class K, class V> struct AnyMap : AnyKeyed<pair<const K, V>> {
   typedef K key_type; typedef V mapped_type;
-  V& operator[](const K&); V& at(const K&); const V& at(const K&) const; template <class Q> __node<K, V> extract(Q);
+  V& operator[](const K&); V& at(const K&); const V& at(const K&) const; template <class Q> AnyNode<K, V> extract(Q);
 };
-template <class K, class V> struct __multimap : __keyed<pair<const K, V>> {
-  template <class... A> __iterator<pair<const K, V>> insert(A&&...);
-  template <class... A> __iterator<pair<const K, V>> emplace(A&&...);
+template <class K, class V> struct AnyMultimap : AnyKeyed<pair<const K, V>> {
+  template <class... A> AnyIterator<pair<const K, V>> insert(A&&...);
+  template <class... A> AnyIterator<pair<const K, V>> emplace(A&&...);
 };
-template <class K, class V, class... R> class map : public __map<K, V> { map(initializer_list<pair<K, V>>); };
-template <class K, class V, class... R> class unordered_map : public __map<K, V> { unordered_map(initializer_list<pair<K, V>>); };
-template <class K, class V, class... R> class multimap : public __multimap<K, V> {};
-template <class K, class V, class... R> class unordered_multimap : public __multimap<K, V> {};
-template <class K, class... R> class set : public __keyed<const K> { typedef K key_type; set(initializer_list<K>); };
-template <class K, class... R> class unordered_set : public __keyed<const K> { unordered_set(initializer_list<K>); };
-template <class K, class... R> class multiset : public __keyed<const K> {};
-template <class K, class... R> class unordered_multiset : public __keyed<const K> {};
+template <class K, class V, class... R> class map : public AnyMap<K, V> { map(initializer_list<pair<K, V>>); };
+template <class K, class V, class... R> class unordered_map : public AnyMap<K, V> { unordered_map(initializer_list<pair<K, V>>); };
+template <class K, class V, class... R> class multimap : public AnyMultimap<K, V> {};
+template <class K, class V, class... R> class unordered_multimap : public AnyMultimap<K, V> {};
+template <class K, class... R> class set : public AnyKeyed<const K> { typedef K key_type; set(initializer_list<K>); };
+template <class K, class... R> class unordered_set : public AnyKeyed<const K> { unordered_set(initializer_list<K>); };
+template <class K, class... R> class multiset : public AnyKeyed<const K> {};
+template <class K, class... R> class unordered_multiset : public AnyKeyed<const K> {};
 
 template <class C> auto begin(C& c) -> decltype(c.begin());
 template <class C> auto end(C& c) -> decltype(c.begin());
@@ -230,11 +230,11 @@ template <class I> long distance(I, I);
 // Text
 
 class string;
-class string_view : public __sequence<const char> {
+class string_view : public AnySequence<const char> {
   string_view(const char*); string_view(const string&); string_view(const char*, size_t);
   template <class... A> string_view substr(A...) const; size_t length() const; template <class... A> size_t find(A...) const;
 };
-class string : public __sequence<char> {
+class string : public AnySequence<char> {
   string(const char*); string(const char*, size_t);
   const char* c_str() const; size_t length() const; template <class... A> size_t find(A...) const;
   template <class... A> string substr(A...) const; template <class... A> string& append(A...);
@@ -267,7 +267,7 @@ template <class T> Span<const T> MakeConstSpan(T*, size_t);
 template <class T> std::unique_ptr<T> WrapUnique(T*);
 template <class T, class U> T implicit_cast(U);
 template <class T, class U> T bit_cast(U);
-template <class T> class NoDestructor : public std::__pointer<T> {};
+template <class T> class NoDestructor : public std::AnyPointer<T> {};
 
 class Status { bool ok() const; string_view message() const; std::string ToString() const; };
 Status OkStatus();
@@ -276,15 +276,15 @@ template <class T> class StatusOr : public std::optional<T> {
   T& ValueOrDie(); const T& ValueOrDie() const;
 };
 
-template <class T, int N, class A = void> class InlinedVector : public std::__sequence<T> { InlinedVector(std::initializer_list<T>); };
-template <class T, int N = 0> class FixedArray : public std::__sequence<T> {};
-template <class K, class V, class... R> class flat_hash_map : public std::__map<K, V> { flat_hash_map(std::initializer_list<std::pair<K, V>>); };
-template <class K, class V, class... R> class node_hash_map : public std::__map<K, V> {};
-template <class K, class V, class... R> class btree_map : public std::__map<K, V> {};
-template <class K, class V, class... R> class btree_multimap : public std::__multimap<K, V> {};
-template <class K, class... R> class flat_hash_set : public std::__keyed<const K> { flat_hash_set(std::initializer_list<K>); };
-template <class K, class... R> class node_hash_set : public std::__keyed<const K> {};
-template <class K, class... R> class btree_set : public std::__keyed<const K> {};
+template <class T, int N, class A = void> class InlinedVector : public std::AnySequence<T> { InlinedVector(std::initializer_list<T>); };
+template <class T, int N = 0> class FixedArray : public std::AnySequence<T> {};
+template <class K, class V, class... R> class flat_hash_map : public std::AnyMap<K, V> { flat_hash_map(std::initializer_list<std::pair<K, V>>); };
+template <class K, class V, class... R> class node_hash_map : public std::AnyMap<K, V> {};
+template <class K, class V, class... R> class btree_map : public std::AnyMap<K, V> {};
+template <class K, class V, class... R> class btree_multimap : public std::AnyMultimap<K, V> {};
+template <class K, class... R> class flat_hash_set : public std::AnyKeyed<const K> { flat_hash_set(std::initializer_list<K>); };
+template <class K, class... R> class node_hash_set : public std::AnyKeyed<const K> {};
+template <class K, class... R> class btree_set : public std::AnyKeyed<const K> {};
 
 template <class C, class... A> auto c_find(C& c, A...) -> decltype(c.begin());
 template <class C, class... A> auto c_find_if(C& c, A...) -> decltype(c.begin());
@@ -304,8 +304,8 @@ namespace google { namespace protobuf {
 
 class MessageLite {};
 class Message : public MessageLite { std::string DebugString() const; std::string ShortDebugString() const; };
-template <class T> class RepeatedField : public std::__sequence<T> { const T& Get(int) const; T* Mutable(int); T* Add(); int size() const; };
+template <class T> class RepeatedField : public std::AnySequence<T> { const T& Get(int) const; T* Mutable(int); T* Add(); int size() const; };
 template <class T> class RepeatedPtrField : public RepeatedField<T> { T* ReleaseLast(); };
-template <class K, class V> class Map : public std::__map<K, V> {};
+template <class K, class V> class Map : public std::AnyMap<K, V> {};
 
 } }  // namespace google::protobuf

@@ -28,6 +28,8 @@ def included_file(index: Index, inclusion: Entity) -> int | None:
 def _patterns(listing: Entity) -> Iterator[tuple[str, str, int, str]]:
     """Each macro, with the prefix, the argument's position and the suffix of the name that it declares."""
     words = [str(word) for word in listing.detail.parameters]
+    if not words and listing.scope.kind is ENUM:
+        yield "", "", 0, ""  # plain enumerators
     for macro, pattern in zip(words[::2], words[1::2], strict=True):
         prefix, mark, suffix = re.split(f"({MARK})", pattern)
         yield macro, prefix, ord(mark) - FIRST_MARK, suffix
@@ -44,7 +46,7 @@ def listed(index: Index, listing: Entity, name: str) -> list[Entity]:
         stem = name[len(prefix) : len(name) - len(suffix)]
         if file is None or not stem or name != f"{prefix}{stem}{suffix}":
             continue
-        lead = re.compile(rf"\b{macro}\s*\((?:[^,()]*,){{{position}}}\s*\Z")
+        lead = re.compile(rf"\b{macro}\s*\((?:[^,()]*,){{{position}}}\s*\Z" if macro else r"(?m)(?:^|,)\s*\Z")
         for use in index.occurrences(file).named(stem):
             if lead.search(index.text(file), max(0, use.offset - _LONGEST_CALL), use.offset):
                 kind = Kind.ENUMERATOR if scope.kind is ENUM else Kind.FIELD if scope.kind is CLASS else Kind.VARIABLE

@@ -59,8 +59,9 @@ class Want(IntEnum):
 
 
 Step = Scope | Class | str  # a block or a class where it is written, a class named by a qualifier, or a namespace
+_DEEPEST = 24  # of bases, which a template can make without end
 _NAMELESS = frozenset({Kind.CONSTRUCTOR, Kind.DESTRUCTOR})
-_WEAK, _STATIC = Flag.WEAK, Flag.STATIC
+_WEAK, _STATIC, _LATE = Flag.WEAK, Flag.STATIC, Flag.LATE
 
 
 class Lookup(Visibility, ABC):
@@ -107,7 +108,7 @@ class Lookup(Visibility, ABC):
                 return found
             say(lambda step=step: f"{name} is not in {step.scope if isinstance(step, Class) else step}")  # type: ignore[misc]
         for reach in reaches:
-            if found := self.in_namespaces(paths, name, unit, want, reach):
+            if found := self.in_namespaces(paths, name, unit, want, reach, env.scope):
                 say(lambda reach=reach: f"{name} is found among: {reach.name.lower()}")  # type: ignore[misc]
                 return found
             say(lambda: f"{name} is not in {', '.join(path or '::' for path in paths)}")
@@ -133,8 +134,10 @@ class Lookup(Visibility, ABC):
 
     def _chain(self, scope: Scope) -> Sequence[Step]:
         if scope.parent is None:
-            outer = self._inclusion_scope(scope.unit) if is_fragment(scope.unit.path) else None
-            return self.chain(outer) if outer else ("",)
+            inclusions = (
+                self.inclusions(scope.unit) if is_fragment(scope.unit.path) and scope.unit.file != LIBRARY else []
+            )
+            return self.chain(inclusions[0].scope) if inclusions else ("",)
         rest = self.chain(scope.parent)
         if scope.kind is NAMESPACE:
             return (scope.path, *rest) if scope.name else rest
@@ -157,14 +160,6 @@ class Lookup(Visibility, ABC):
         """The class or namespace that a qualifier names."""
         return self.complete(bare(self.type_of(qualifier, Env(scope, scope.unit))), scope.unit)
 
-    def _inclusion_scope(self, fragment: Unit) -> Scope | None:
-        if fragment.file != LIBRARY:
-            for includer in map(self.unit, self.includers(fragment)):
-                for inclusion in includer.entities(terms.INCLUSION):
-                    if self.included(inclusion) is fragment:
-                        return inclusion.scope
-        return None
-
     def included(self, inclusion: Entity) -> Unit | None:
         file = included_file(self.index, inclusion)
         return None if file is None else self.unit(file)
@@ -181,18 +176,35 @@ class Lookup(Visibility, ABC):
             if directive.home is scope and scope.parent:
                 target = self.type_of(directive.detail.type, Env(scope.parent, scope.unit))
                 if isinstance(found := self.qualified(target, name, env, want, self.NEAR), (Found, Namespace)):
-                    return found
+                    return self._nearer_than(target, name, scope, want) or found
+        return None
+
+    def _nearer_than(self, used: Meaning, name: str, block: Scope, want: Want) -> Meaning | None:
+        """A using-directive's names appear in the namespace that holds both it and its target, so others hide them."""
+        if not isinstance(used, Namespace) or block.parent is None:
+            return None
+        for step in self.chain(block.parent):
+            if isinstance(step, str) and step and not f"{used.path}::".startswith(f"{step}::"):
+                found = self.in_namespaces((step,), name, block.unit, want, Range.INCLUDED)
+            else:
+                owner = Class(step) if isinstance(step, Scope) and step.kind is CLASS else step
+                found = self.member(owner, name, want) if isinstance(owner, Class) else None
+            if isinstance(found, (Found, Namespace)):
+                return found
         return None
 
     # Namespaces
 
-    def in_namespaces(self, paths: Sequence[str], name: str, unit: Unit, want: Want, reach: Range) -> Meaning | None:
+    def in_namespaces(
+        self, paths: Sequence[str], name: str, unit: Unit, want: Want, reach: Range, at: Scope | None = None
+    ) -> Meaning | None:
         """Look in each of some namespaces in turn, and in those that it uses."""
         table = self.table(name, unit, reach).namespaces
         maybe_namespace = want is not Want.TAG and self.may_be_namespace(name, unit, reach)
         if not table and not maybe_namespace:
             return self._in_lists(paths, name, unit, want) if reach is Range.INCLUDED else None
         settled = not maybe_namespace and len(table) == 1 and next(iter(table)) in paths and reach is Range.INCLUDED
+        later: list[Entity] = []  # declared after the use, which only a template may do
         for path in paths:
             entities: list[Entity] = []
             for used in (path,) if settled else self._used(path, unit, name):
@@ -202,9 +214,14 @@ class Lookup(Visibility, ABC):
                     return Namespace(inner)
             if reach is Range.WORKSPACE:
                 entities = [e for e in entities if not (e.flags & _STATIC and e.kind is Kind.VARIABLE and not path)]
+            if at and not at.in_macro and any(each.flags & _LATE for each in entities):
+                later = later or entities
+                entities = [
+                    e for e in entities if not (e.flags & _LATE and e.unit is unit and e.scope.number > at.number)
+                ]
             if entities and (found := self.found(entities, (), want, unit)):
                 return found
-        return None
+        return self.found(later, (), want, unit) if later else None
 
     def _in_lists(self, paths: Sequence[str], name: str, unit: Unit, want: Want) -> Meaning | None:
         listings = self.table(terms.LISTING, unit).namespaces
@@ -292,7 +309,7 @@ class Lookup(Visibility, ABC):
                         return Found(found.hits, certain=twin.detail.specialises is None)
         return None
 
-    def member(self, owner: Class, name: str, want: Want = Want.ANY, below: tuple[Scope, ...] = ()) -> Meaning | None:
+    def member(self, owner: Class, name: str, want: Want = Want.ANY, below: tuple[Class, ...] = ()) -> Meaning | None:
         """None if the class certainly has no such member."""
         key = owner, name, want
         if key in self._members:
@@ -314,29 +331,41 @@ class Lookup(Visibility, ABC):
         if found is None and scope.unit.entities(terms.INCLUSION):
             found = self.found(self.included_members(scope, name), owner.bindings, want)
         if found is None and scope.record.bases:
-            for base in self.bases(owner):
-                if not isinstance(base, Class):
-                    found = found if isinstance(found, Unknown) else UNKNOWN if isinstance(base, Unknown) else FOREIGN
-                elif base.scope is not scope and base.scope not in below:
-                    inherited = self.member(base, name, want, (*below, scope))
-                    if isinstance(inherited, Found):
-                        found = inherited
-                        break
-                    found = found or inherited or (FOREIGN if base.scope.unit.file == LIBRARY else None)
+            found = self._inherited(owner, name, want, below)
         self._members[key] = found
         return found
+
+    def _inherited(self, owner: Class, name: str, want: Want, below: tuple[Class, ...]) -> Meaning | None:
+        found: Found | None = None
+        otherwise: Meaning | None = None
+        for base in self.bases(owner):
+            if not isinstance(base, Class):
+                otherwise = UNKNOWN if isinstance(base, Unknown) else otherwise or FOREIGN
+            elif base != owner and base not in below and len(below) < _DEEPEST:
+                inherited = self.member(base, name, want, (*below, owner))
+                if not isinstance(inherited, Found):
+                    otherwise = otherwise or inherited or (FOREIGN if base.scope.unit.file == LIBRARY else None)
+                elif found is None or self._dominates(inherited.hits[0], found.hits[0]):
+                    found = inherited
+        return found or otherwise
+
+    def _dominates(self, a: Hit, b: Hit) -> bool:
+        """In a diamond, a member hides one of its own bases along every path."""
+        home = a.entity.home
+        return home is not None and any(
+            base.scope is b.entity.home for base in self.ancestors(Class(home, a.bindings))[1:]
+        )
 
     def included_members(self, scope: Scope, name: str) -> list[Entity]:
         """Those that an `#include` within a class or an enumeration adds."""
         inclusions = [each for each in scope.unit.entities(terms.INCLUSION) if scope in (each.scope, each.scope.home)]
         fragments = filter(None, map(self.included, inclusions))
-        written = [entity for fragment in fragments for entity in fragment.entities(name) if entity.namespace == ""]
+        written = [entity for fragment in fragments for entity in fragment.entities(name) if not entity.scope.number]
         return written or [entity for inclusion in inclusions for entity in listed(self.index, inclusion, name)]
 
     def listed_from(self, stem: str, unit: Unit) -> list[Entity]:
         """What the includers of a list make from one of its arguments."""
-        listings = (each for file in self.includers(unit) for each in self.unit(file).entities(terms.LISTING))
-        own = [listing for listing in listings if self.included(listing) is unit]
+        own = self.inclusions(unit, terms.LISTING) or self.inclusions(unit)
         return [entity for each in own for name in names_from(each, stem) for entity in listed(self.index, each, name)]
 
     def bases(self, owner: Class) -> tuple[Meaning, ...]:
@@ -352,7 +381,7 @@ class Lookup(Visibility, ABC):
         found = [owner]
         for each in found:
             for base in self.bases(each) if each.scope.record.bases else ():
-                if isinstance(base, Class) and all(base.scope is not known.scope for known in found):
+                if isinstance(base, Class) and base not in found and len(found) < 4 * _DEEPEST:
                     found.append(base)
         return found
 

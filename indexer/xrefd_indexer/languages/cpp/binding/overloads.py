@@ -8,6 +8,7 @@ from functools import partial
 
 from msgspec import Struct
 
+from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding.lookup import say, tracer
 from xrefd_indexer.languages.cpp.binding.meanings import (
     BOOL,
@@ -89,6 +90,9 @@ class Overloads(Templates):
         if len(hits) > 1:
             fitting = [hit for hit in hits if accepts(hit.entity, count)]
             say(lambda: f"{len(fitting)} of {len(hits)} declarations take {count} arguments")
+            for hit in hits if fitting and tracer.get() else ():
+                if hit not in fitting:
+                    say(partial(self._verdict, Candidate(hit, IMPOSSIBLE, ()), "it takes another number of arguments"))
             hits = fitting or hits
         if len(hits) == 1 or all(self.same_function(hits[0].entity, hit.entity) for hit in hits[1:]):
             return Found(tuple(hits), found.receiver, certain=found.certain)
@@ -115,9 +119,9 @@ class Overloads(Templates):
             imported
         )
 
-    def _verdict(self, candidate: Candidate) -> str:
+    def _verdict(self, candidate: Candidate, fault: str = "an argument or the receiver does not convert") -> str:
         types = ", ".join(map(spelling, self.parameter_types(candidate.hit)))
-        fit = "dropped: an argument does not convert" if candidate.cost >= IMPOSSIBLE else f"costs {candidate.cost:.2f}"
+        fit = f"dropped: {fault}" if candidate.cost >= IMPOSSIBLE else f"costs {candidate.cost:.2f}"
         return f"{candidate.hit.entity} ({types}): {fit}"
 
     @staticmethod
@@ -127,11 +131,7 @@ class Overloads(Templates):
     def result(self, hit: Hit, arguments: Callable[[], Sequence[Meaning]], viewer: Unit) -> Meaning:
         """The type that a call returns."""
         entity = hit.entity
-        if entity.detail.template:
-            open_ = Hit(entity, (*hit.bindings, *slots(entity.detail.template)))
-            type_ = self.declared_type(open_)
-            if not holds(type_, Slot) and not holds(type_, Unknown):
-                return type_
+        if entity.detail.template and terms.may_be_dependent(entity.detail.type):
             deduced: Deduced = {}
             values = arguments()
             for position, parameter in enumerate(self.parameter_types(hit)):

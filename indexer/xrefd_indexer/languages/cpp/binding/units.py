@@ -29,6 +29,7 @@ class Unit:
     """A file as the binder sees it."""
 
     def __init__(self, file: int, path: str, section: Callable[[], Declarations]) -> None:
+        self.host: Callable[[], Scope | None] = lambda: None  # the scope that a fragment is included in
         self.file = file
         self.path = path
         self.is_source = path.lower().endswith(SOURCE_SUFFIXES)
@@ -71,13 +72,20 @@ class Scope:
     def __init__(self, unit: Unit, number: int, record: terms.ScopeRecord) -> None:
         self.unit, self.number, self.record = unit, number, record
         self.kind, self.name, self.flags = record.kind, record.name, record.flags
-        self.parent: Scope | None = unit.scope(record.parent) if record.parent >= 0 else None
+        self.parent: Scope | None = unit.scope(record.parent) if record.parent >= 0 else unit.host()
         self.chain: object = None  # the lookup's memo
         parent = self.parent
-        self.home: Scope = parent.home if parent and record.flags & _TRANSPARENT else self  # where its names go
+        self.home: Scope = (
+            parent.home if parent and (record.flags & _TRANSPARENT or not number) else self
+        )  # where its names go
         self.path: str = parent.path if parent else ""  # of the namespace that it is, or is in
         self.key: str = parent.key if parent else ""  # the same for its twin in another branch of a conditional
-        self.internal: bool = bool(parent and (parent.internal or (self.kind is NAMESPACE and not self.name)))
+        self.internal: bool = bool(
+            parent
+            and (
+                parent.internal or (self.kind is NAMESPACE and number and not self.name and not self.flags & Flag.LATE)
+            )
+        )
         self.in_macro: bool = self.kind is MACRO or bool(parent and parent.in_macro)
         if self.kind is NAMESPACE:
             if self.name:

@@ -15,7 +15,8 @@ from xrefd_indexer.languages import CPP
 from xrefd_indexer.languages.base import Files, Index
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding import platforms
-from xrefd_indexer.languages.cpp.binding.units import SOURCE_SUFFIXES, Entity, Unit, is_fragment
+from xrefd_indexer.languages.cpp.binding.listed import included_file
+from xrefd_indexer.languages.cpp.binding.units import SOURCE_SUFFIXES, Entity, Scope, Unit, is_fragment
 from xrefd_indexer.model import Kind
 from xrefd_indexer.text import WORD
 
@@ -74,8 +75,27 @@ class Visibility:
                 from xrefd_indexer.languages.cpp.binding.protobuf import generated
 
                 section = cache(lambda: generated(self.index, file))
-            unit = self._units.setdefault(file, Unit(file, self.index.path(file), section))
+            unit = Unit(file, self.index.path(file), section)
+            if is_fragment(unit.path):
+                unit.host = partial(self._host, unit)
+            unit = self._units.setdefault(file, unit)
         return unit
+
+    def inclusions(self, fragment: Unit, name: str = terms.INCLUSION) -> list[Entity]:
+        """The places within a scope, in its nearest includers, that include a file."""
+        found = (each for file in self.includers(fragment) for each in self.unit(file).entities(name))
+        return [each for each in found if included_file(self.index, each) == fragment.file]
+
+    def _host(self, fragment: Unit) -> Scope | None:
+        """The scope that all its includers put a fragment in."""
+        includers = [self.unit(file) for file in self.includers(fragment)]
+        if any(each.file in self.index.includes.closure(fragment.file) for each in includers):
+            return None
+        inclusions = self.inclusions(fragment)
+        agreed = (
+            len({each.unit for each in inclusions}) == len(includers) and len({e.scope.key for e in inclusions}) == 1
+        )
+        return inclusions[0].scope if agreed else None
 
     @cached_property
     def everything(self) -> Files:
@@ -157,12 +177,24 @@ class Visibility:
         return self.declaring(terms.namespace_keys(path)[1], within)
 
     def may_be_namespace(self, name: str, unit: Unit, reach: Range) -> bool:
-        key = terms.namespace_keys(name)[0]
-        return key in self._library_names or bool(self.declaring(key, self.seen_by(unit, reach)))
+        key, seen = terms.namespace_keys(name)[0], self.seen_by(unit, reach)
+        return key in self._library_names or bool(self.declaring(key, seen) or self._packages(name, seen))
 
     def has_namespace(self, path: str, unit: Unit, reach: Range) -> bool:
-        in_library = terms.namespace_keys(path)[1] in self._library_names
-        return in_library or bool(self.namespace_files(path, self.seen_by(unit, reach)))
+        seen, (outer, _, name) = self.seen_by(unit, reach), path.rpartition("::")
+        if terms.namespace_keys(path)[1] in self._library_names or self.namespace_files(path, seen):
+            return True
+        return outer.replace("::", ".") in self._packages(name, seen)
+
+    def _packages(self, name: str, within: Files) -> set[str]:
+        """The packages, in the .proto files among some, that hold a package of a name."""
+        files = self.index.declaring(name, within & self._protos) if self._protos else ()
+        found = (each for file in files for each in self.index.declarations(file).named(name))
+        return {each.container for each in found if each.kind is Kind.NAMESPACE}
+
+    @cached_property
+    def _protos(self) -> Files:
+        return self.index.files(PROTO)
 
     @staticmethod
     def nearest_first(entities: Iterable[Entity], asker: Unit) -> list[Entity]:

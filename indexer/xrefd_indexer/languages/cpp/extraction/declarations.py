@@ -10,8 +10,10 @@ from xrefd_indexer.languages.cpp.extraction.declarators import AUTO, Declarator,
 from xrefd_indexer.languages.cpp.extraction.nodes import INIT_DECLARATOR, INITIALIZER_LIST, NAMES, SPECIFIERS, WORDS
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, WRITE, Place, Where
 from xrefd_indexer.languages.cpp.reading import lexing
+from xrefd_indexer.languages.cpp.reading.neighbours import following
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
 from xrefd_indexer.model import Kind, Role
+from xrefd_indexer.text import WORD
 
 STATIC, EXTERN, CONST, FRIEND = Flag.STATIC, Flag.EXTERN, Flag.CONST, Flag.FRIEND
 _FLAGS = {
@@ -39,6 +41,7 @@ class Declarations(Declarators):
         handle("template_declaration", self.template_declaration)
         handle("template_instantiation", self.instantiation)
         handle("lambda_expression", self.lambda_)
+        handle("statement_identifier", self.label)
 
     def template_declaration(self, node: Node) -> str:
         state = self.enter()
@@ -165,10 +168,11 @@ class Declarations(Declarators):
             return None
         local = where is Where.BLOCK and not flags & EXTERN
         deduced = AUTO in type_
+        flags |= self.lateness(self.word(name))
         scope, qualifier, specialises = self.scope, "", None
         if local and name.kind_id in WORDS:
             if not deduced:
-                self.declare_local(self.source(name), name.start_byte, Role.LOCAL, terms.value_of(type_))
+                self.declare_local(self.word(name), name.start_byte, Role.LOCAL, terms.value_of(type_))
         elif name.kind_id != nodes.BINDINGS:
             name, qualifier, specialises = self.declared_name(name, 0)
             for size in found.sizes:
@@ -193,6 +197,7 @@ class Declarations(Declarators):
         elif not local:
             if where is Where.BLOCK:
                 self.unbind_local(self.source(name))
+                self.facts.top_names.add(self.source(name))
             kind = Kind.FIELD if where is Where.CLASS else Kind.VARIABLE
             if where is Where.CLASS:
                 defines = not flags & STATIC or value is not None or "inline" in self.source(node)
@@ -204,11 +209,11 @@ class Declarations(Declarators):
                 else flags & ~CONST
             )
             self.declare(
-                self.source(name), name.start_byte, kind, node, type_=type_, defines=defines, flags=flags, inner=inner,
+                self.word(name), name.start_byte, kind, node, type_=type_, defines=defines, flags=flags, inner=inner,
                 template=template, specialises=specialises, qualifier=qualifier,
             )  # fmt: skip
         elif deduced:
-            self.declare_local(self.source(name), name.start_byte, Role.LOCAL, terms.value_of(type_))
+            self.declare_local(self.word(name), name.start_byte, Role.LOCAL, terms.value_of(type_))
         return arguments
 
     def deduced(self, type_: str, value: str) -> str:
@@ -221,7 +226,7 @@ class Declarations(Declarators):
     def bindings(self, node: Node, type_: str) -> None:
         for number, name in enumerate(node.named_children):
             part = terms.operation("get", terms.value_of(type_), terms.literal(str(number)))
-            self.declare_local(self.source(name), name.start_byte, Role.LOCAL, part)
+            self.declare_local(self.word(name), name.start_byte, Role.LOCAL, part)
 
     def declared_name(self, name: Node, flags: int) -> tuple[Node, str, list[str] | None]:
         """Record the qualifier of a name being declared, and move into the scope of what follows the name.
@@ -274,6 +279,7 @@ class Declarations(Declarators):
             ending = self.text[function.end_byte : min(node.end_byte, function.end_byte + 20)].replace(" ", "")
             flags |= Flag.DELETED if ending.startswith("=delete") else 0
             defines = defines and not ending.startswith("=0")
+        flags |= self.lateness(self.word(name))
         state = self.enter()
         outer = self.scope
         name, qualifier, specialises = self.declared_name(name, flags & CONST)
@@ -282,7 +288,7 @@ class Declarations(Declarators):
             specialises = []
         self.specialising = False
         word, position, kind = self._function_name(name, qualifier, flags)
-        parameters = self.parameters(listed)
+        parameters = self.parameters(listed, named=defines and self.names_parameters)
         result = self.short(self.trailers(function, found.type))
         if defines:
             result = self.body(rest, result, f"{qualifier}::{word}" if qualifier else word)
@@ -310,13 +316,13 @@ class Declarations(Declarators):
         in_class = self.place.where is Where.CLASS and not flags & FRIEND
         usual = Kind.METHOD if in_class or qualifier else Kind.FUNCTION
         if kind == nodes.DESTRUCTOR:
-            return self.source(name.named_children[0]), name.named_children[0].start_byte, Kind.DESTRUCTOR
+            return self.word(name.named_children[0]), name.named_children[0].start_byte, Kind.DESTRUCTOR
         if kind == nodes.OPERATOR:
             return self.operator_name(name), name.start_byte, usual
         if kind == nodes.OPERATOR_CAST:
             spelt = self.source(name)[len("operator") :].partition("(")[0]
-            return f"operator {' '.join(spelt.split())}", name.start_byte, usual
-        word = self.source(name) if kind in WORDS else ""
+            return f"operator {' '.join(WORD.findall(spelt))}{'*' * spelt.count('*')}", name.start_byte, usual
+        word = self.word(name)
         owner = qualifier.rpartition("::")[2] if qualifier else in_class and self.place.class_name
         return word, name.start_byte, Kind.CONSTRUCTOR if word == owner else usual
 
@@ -326,14 +332,26 @@ class Declarations(Declarators):
         self.place = Place(
             self.scope, Where.BLOCK, f"{place.container}::{name}" if place.container else name, member=True
         )
-        self.result = result
+        self.result, labels, self.labels = result, self.labels, []
         for part in parts:
             if part.kind_id in (nodes.COMPOUND, INITIALIZER_LIST):
                 self.statements(part)
             else:
                 self.walk(part)
-        result, self.place, self.result = self.result, place, outer_result
+        if self.labels:
+            self._bind_labels()
+        result, self.place, self.result, self.labels = self.result, place, outer_result, labels
         return result
+
+    def label(self, node: Node) -> str:
+        self.labels.append((self.source(node), node.start_byte, following(self.text, node.end_byte) == ":"))
+        return UNKNOWN
+
+    def _bind_labels(self) -> None:
+        targets = {name: self.offset(position) for name, position, is_target in reversed(self.labels) if is_target}
+        for name, position, is_target in self.labels:
+            if name in targets:
+                self.occur(name, position, Role.LOCAL.value if is_target else READ, f"{terms.LOCAL}{targets[name]}")
 
     def initialisers(self, node: Node) -> str:
         """`: member_(1), Base(2)`."""
@@ -372,7 +390,7 @@ class Declarations(Declarators):
             if capture.type == "lambda_capture_initializer":
                 name, value = capture.named_children[0], self.walk(capture.named_children[-1])
                 self.declare_local(
-                    self.source(name), name.start_byte, Role.LOCAL, terms.value_of(self.deduced(AUTO, value))
+                    self.word(name), name.start_byte, Role.LOCAL, terms.value_of(self.deduced(AUTO, value))
                 )
             else:
                 self.walk(capture)
@@ -415,10 +433,10 @@ class Declarations(Declarators):
         if name is None or name.kind_id not in WORDS:
             return
         if self.place.where is Where.BLOCK and not template:
-            self.declare_local(self.source(name), name.start_byte, Role.LOCAL, type_)
+            self.declare_local(self.word(name), name.start_byte, Role.LOCAL, type_)
         else:
             self.declare(
-                self.source(name), name.start_byte, Kind.TYPEDEF, node, type_=self.short(type_), template=template or ()
+                self.word(name), name.start_byte, Kind.TYPEDEF, node, type_=self.short(type_), template=template or ()
             )
 
 

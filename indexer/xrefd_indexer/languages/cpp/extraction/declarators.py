@@ -46,7 +46,7 @@ class Declarators(Expressions):
         handle("type_identifier template_type namespace_identifier", self.type_name)
         handle("primitive_type", self.primitive)
         handle("sized_type_specifier", self.sized)
-        handle("placeholder_type_specifier auto", lambda node: AUTO)
+        handle("placeholder_type_specifier auto", lambda node: self.children(node) and AUTO)
         handle("decltype", lambda node: terms.type_of(self.short(self.last_child(node)), decays=False))
         handle("dependent_type trailing_return_type", self.last_child)
         handle("type_descriptor", self.type_descriptor)
@@ -151,7 +151,7 @@ class Declarators(Expressions):
                 result = term
         return result
 
-    def parameters(self, node: Node | None) -> Parameters:
+    def parameters(self, node: Node | None, *, named: bool = False) -> Parameters:
         """Declare parameters in the current block."""
         if node is None:
             return Parameters([], 0, 0)
@@ -161,7 +161,8 @@ class Declarators(Expressions):
             if kind == nodes.ERROR:
                 self.wreckage(child)
                 continue
-            found = self.typed(child)
+            lone = named and child.named_child_count == 1 and child.named_children[0].kind_id == nodes.TYPE_IDENTIFIER
+            found = Declarator(UNKNOWN, child.named_children[0]) if lone else self.typed(child)
             type_ = self.short(found.type)
             if found.name is not None and found.name.kind_id in nodes.WORDS:
                 self.declare_local(

@@ -66,7 +66,7 @@ class Expressions(Names):
         handle("true false", self.truth)
         handle("null", lambda node: self.truth(node) and NULL)
         handle("this", lambda node: terms.THIS)
-        handle("statement_identifier attribute_declaration attribute_specifier", lambda node: UNKNOWN)
+        handle("attribute_declaration attribute_specifier", lambda node: UNKNOWN)
         self.handlers[nodes.ERROR] = self.wreckage
 
     def identifier(self, node: Node) -> str:
@@ -143,7 +143,7 @@ class Expressions(Names):
         function, listed = parts[0], parts[-1]
         kind = function.kind_id
         if kind == IDENTIFIER:
-            callee, word, position = self.named(function, role=CALL)
+            callee, word, position = (self.own_macros and self._own_call(function)) or self.named(function, role=CALL)
             if word == UNWRAP:
                 return terms.operation("unwrap", *self.arguments(listed)[:1])
             if not word:
@@ -167,6 +167,17 @@ class Expressions(Names):
         if self.hidden is not None:
             self.last_call = term, node.end_byte
         return term
+
+    def _own_call(self, function: Node) -> Named | None:
+        """A macro comes before any local."""
+        word, position = self.source(function), function.start_byte
+        macro = (
+            word in self.own_macros
+            and word in self.locals
+            and self.hidden is None
+            and self.own_macro(word, self.offset(position))
+        )
+        return (macro, word, position) if macro else None
 
     def binary(self, node: Node) -> str:
         chain = []  # a long one leans left, and must not recurse

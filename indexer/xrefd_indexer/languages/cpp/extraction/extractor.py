@@ -30,6 +30,12 @@ _CPP_KEYWORD = re.compile(
     r"\b(?:new|delete|class|this|template|typename|namespace|using|private|public|protected|virtual|friend|operator|try|"
     r"catch|throw|explicit|mutable|concept|requires|and|or|not|xor|compl|final|override)\b(?<!\$)"
 )
+_KEYWORD_AS_NAME = re.compile(
+    r"\b(?:new|class|private|public|template|namespace|virtual|try|friend)(?=\s*(?:[,;)=]|->|\.\w))"
+)
+_OPERATOR_CALL = re.compile(r"operator(?:(?<=\.operator)|(?<=->operator))(?:\(\)|\[\]|[^\w\s(]{1,3})(?=\()")
+# `f(a) int a; {` is read as `f(a) { int a;`
+_OLD_STYLE = re.compile(r"(\n\w[\w *]*+\((?!void\))\w++(?:,\s*\w++)*+\))\s((?:\s*+\w[^;{}=]{1,200}+;){1,30}+\s*+)\{")
 _PREFIXED = re.compile(r"\b([A-Z]+_([a-z]\w*+))(?!\s*\()")
 _FLAG_MACRO = re.compile(r"\n[A-Z]\w*\(\s*(?:[\w:]+\s*,\s*)??([a-z]\w*)\s*[,)]")
 
@@ -37,12 +43,16 @@ _FLAG_MACRO = re.compile(r"\n[A-Z]\w*\(\s*(?:[\w:]+\s*,\s*)??([a-z]\w*)\s*[,)]")
 def extract(text: str, shapes: Mapping[str, Shape], suffix_says: str) -> FactsBuilder:
     """`suffix_says` is "c", "c++", or "" for a header that could be either."""
     file = Preprocessed(text)
+    if suffix_says == "c":
+        file.code = _OLD_STYLE.sub(r"\1{\2 ", file.code)
     rewritten = Rewriter(file, shapes)
     plain_c = suffix_says == "c" or (not suffix_says and not _is_cpp(file))
-    code = as_ascii(rewritten.text)
-    if suffix_says == "c":
-        code = _CPP_KEYWORD.sub(lambda word: "_" + word[0][1:], code)
-    return Extractor(rewritten, code.encode(), plain_c=plain_c).run()
+    code = as_ascii(rewritten.text)  # the parser's own copy, in which words may be disguised
+    if plain_c:
+        code = (_CPP_KEYWORD if suffix_says else _KEYWORD_AS_NAME).sub(lambda word: "_" + word[0][1:], code)
+    else:
+        code = _OPERATOR_CALL.sub(lambda word: "_" * len(word[0]), code)
+    return Extractor(rewritten, code.encode(), plain_c=plain_c, names_parameters=suffix_says == "c").run()
 
 
 def _is_cpp(file: Preprocessed) -> bool:

@@ -80,6 +80,9 @@ class Names(Walker):
         if kind in WORDS:
             position = node.start_byte
             word = self.text[position : node.end_byte]
+            if word in self.own_macros and (renamed := self._renamed(word, position)):
+                self.use(word, position, READ, self.own_macro(word, self.offset(position)) or terms.UNKNOWN)
+                return terms.qualified(owner, renamed) if arrow is None else terms.member(owner, renamed, arrow), "", 0
         elif kind == DEPENDENT_NAME:
             return self.last_word(node.named_children[0], owner, arrow, constructed)
         elif kind in TEMPLATED:
@@ -98,6 +101,13 @@ class Names(Walker):
         else:
             return self.children(node), "", 0
         return terms.qualified(owner, word) if arrow is None else terms.member(owner, word, arrow), word, position
+
+    def _renamed(self, word: str, position: int) -> str:
+        """The other name that one of this file's macros stands for."""
+        file = self.rewritten.file
+        plain = [d for d in file.in_force(word, self.offset(position)) if d.parameters is None and not d.conditional]
+        body = file.clean[plain[-1].body : plain[-1].end].strip() if plain else ""
+        return body if body.isidentifier() and body != word else ""
 
     def template_arguments(self, node: Node, template: str = "", constructed: list[str] | None = None) -> list[str]:
         """With a call's arguments in `constructed`, a factory such as `make_unique` constructs its first."""
@@ -118,7 +128,7 @@ class Names(Walker):
         return arguments
 
     def operator_name(self, node: Node) -> str:
-        symbol = "".join(self.source(node)[len("operator") :].replace('"', "'").replace("\\", "").split())
+        symbol = re.sub(r"[\s\\\0-\x1f]", "", self.source(node)[len("operator") :]).replace('"', "'")
         return f"operator {symbol}" if symbol[:1].isalpha() else f"operator{symbol}"
 
 

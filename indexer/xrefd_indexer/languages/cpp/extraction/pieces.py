@@ -98,13 +98,13 @@ class Pieces:
 
     def after_block(self, opener: int, end: int) -> int:
         closer = min(self.closers.get(opener, end), end)
-        return closer + 1 if closer < end and self.text[closer] == "}" and opener in self.closed else closer
+        return closer + 1 if closer < end and opener in self.closed else closer
 
     @cached_property
     def closed(self) -> set[int]:
         """The openers that have a `}` of their own."""
         outermost = {closer: opener for opener, closer in sorted(self.closers.items(), reverse=True)}
-        return set(outermost.values())
+        return {opener for closer, opener in outermost.items() if closer < self.end and self.text[closer] == "}"}
 
     def _continues(self, start: int, opener: int, after: int) -> bool:
         text = self.text

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -24,6 +25,7 @@ from xrefd_indexer.languages.cpp.terms import UNKNOWN
 Span = tuple[int, int]
 
 _WORD = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
+_NEXT_LINE = re.compile(r"\n[ \t]*+(?=[^\W\d])")
 _OPEN = re.compile(r"\s*\(")
 _ENUMERATORS = nodes.kind("enumerator_list")
 _MOST_SUSPECTS = 6
@@ -77,11 +79,34 @@ class Repair(Statements):
             if opener not in self.pieces.closed:
                 return self._unclosed(start, opener, closer)
         wrappings = [Wrapping.CLASS, Wrapping.STATEMENT] if self.place.where is Where.CLASS else [Wrapping.STATEMENT]
+        if cut := self._unfinished_line(start, end, wrappings[0]):
+            self._piece(start, cut)
+            return self._piece(cut, end)
         count, found = self.facts.count, self._best_reading(start, end, wrappings)
         term = self.in_order(found, start)
         if not found or any(node.has_error for node in found):
             self._sweep(start, end, count)
         return term
+
+    def _unfinished_line(self, start: int, end: int, wrapping: Wrapping) -> int:
+        """Where a whole statement starts on a line of its own, after one that is still being typed; or 0."""
+        head = min(end, self.text.find("{", start, end) % (end + 1))
+        lines = [line.end() for line in islice(_NEXT_LINE.finditer(self.text, start, head), 3)]
+        if not lines or (self.place.where is Where.NAMESPACE and "(" not in self.text[start : lines[-1]]):
+            return 0
+        holes = [(opener + 1, closer) for opener, closer in self.pieces.blocks(start, end)]
+        indentation = start - self.text.rfind("\n", 0, start)
+        aligned = [cut for cut in lines if cut - self.text.rfind("\n", 0, cut) <= indentation]
+        if not aligned or self._parse(start, end, holes, wrapping)[1]:
+            return 0
+        return next(
+            (
+                cut
+                for cut in aligned
+                if _is_unfinished(self.text[start:cut]) and self._parse(cut, end, holes, wrapping)[1]
+            ),
+            0,
+        )
 
     def _sweep(self, start: int, end: int, count: int) -> None:
         """Record the names in a stretch that have no occurrence yet. One after `.`, `->` or `::` has its owner."""
@@ -262,6 +287,17 @@ class Repair(Statements):
         if self.next_aside <= end:
             self.read_asides(end + 1)
         return results[:32]
+
+
+def _is_unfinished(code: str) -> bool:
+    """As opposed to a line that starts a declaration with a macro or a result type."""
+    code = code.rstrip()
+    return (
+        code.endswith((".", "->", "::", "=", ",", "+", "&&", "||"))
+        or code.count("(") > code.count(")")
+        or " " not in code
+        or ("=" in code and "template" not in code)
+    )
 
 
 def _between(start: int, end: int, gaps: list[Span]) -> list[Span]:

@@ -40,7 +40,7 @@ class Scopes(Declarations):
             return UNKNOWN
         if name.kind_id not in WORDS:
             return self.type_name(name)
-        word = self.source(name)
+        word = self.word(name)
         if alone:
             self.make_room()
             self.walk(node.child_by_field_id(nodes.BASE))
@@ -64,7 +64,7 @@ class Scopes(Declarations):
         if name is not None and name.kind_id in nodes.TEMPLATED:
             specialises = self.template_arguments(name.named_children[-1])
             name = name.named_children[0]
-        word = self.source(name) if name is not None and name.kind_id in WORDS else ""
+        word = self.word(name) if name else ""
         shown, self.suggested_name = word or self.suggested_name, ""
         if place.where is Where.BLOCK:
             self.unbind_local(word)
@@ -120,7 +120,7 @@ class Scopes(Declarations):
         name, *rest = node.named_children
         for value in rest:
             self.walk(value)
-        word = self.source(name)
+        word = self.word(name)
         self.unbind_local(word)
         self.declare(word, name.start_byte, Kind.ENUMERATOR, node, type_=terms.in_place(self.place.scope))
         if self.file_flags & Flag.C:
@@ -162,7 +162,7 @@ class Scopes(Declarations):
             term, word, position = self.named(part, is_type=True) if term is None else self.last_word(part, term, None)
             self.use(word, position, READ, term)
         self.make_room()
-        self.declare(self.source(name), name.start_byte, Kind.NAMESPACE, node, type_=term or UNKNOWN)
+        self.declare(self.word(name), name.start_byte, Kind.NAMESPACE, node, type_=term or UNKNOWN)
         return UNKNOWN
 
     def using(self, node: Node) -> str:
@@ -197,5 +197,5 @@ class Scopes(Declarations):
         name, *rest = node.named_children
         for part in rest:
             self.walk(part)
-        self.declare(self.source(name), name.start_byte, Kind.CONCEPT, node, template=template)
+        self.declare(self.word(name), name.start_byte, Kind.CONCEPT, node, template=template)
         return UNKNOWN

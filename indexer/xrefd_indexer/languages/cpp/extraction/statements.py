@@ -14,6 +14,7 @@ from xrefd_indexer.limits import MAX_NESTING
 from xrefd_indexer.model import Kind, Role
 
 TOO_DEEP = f"it nests more than {MAX_NESTING} deep"
+_DECLARATION = nodes.kind("declaration")
 _IF, _ELSE = nodes.kind("if_statement"), nodes.kind("else_clause")
 
 
@@ -74,6 +75,10 @@ class Statements(Scopes):
                 if child.kind_id == _ELSE and child.named_child_count == 1 and child.named_children[0].kind_id == _IF:
                     pending = child.named_children[0]
                     self.enter()
+                elif child.kind_id == _DECLARATION:
+                    inner = self.enter()
+                    self.walk(child)
+                    self.leave(inner)
                 else:
                     handlers[child.kind_id](child)
         self.leave(state)

@@ -51,12 +51,14 @@ class Place(Struct, frozen=True, gc=False):
 class Walker(ABC):
     """Each node kind has a handler, which records the names under the node and returns its term."""
 
-    def __init__(self, rewritten: Rewriter, buffer: bytes, *, plain_c: bool) -> None:
+    def __init__(self, rewritten: Rewriter, buffer: bytes, *, plain_c: bool, names_parameters: bool) -> None:
         self.facts = FactsBuilder()
         self.rewritten = rewritten
         self.text = rewritten.text
         self.buffer = buffer
         self.file_flags = Flag.C if plain_c else 0
+        self.names_parameters = names_parameters  # whether a definition must, so that a lone word is a name
+        self.labels: list[tuple[str, int, bool]] = []  # the current function's, each with whether it is the target
         self.handlers: dict[int, Handler] = defaultdict(lambda: self.children)
         self.locals: dict[str, Local] = {}
         self.own_macros = rewritten.file.by_name
@@ -72,6 +74,7 @@ class Walker(ABC):
         self._blocks = 0
         self._shadowed: list[tuple[str, Local | None]] = []
         self._shared_scopes: dict[str, int] = {}
+        self._used: set[str] = set()
         self._notes: dict[str, str] = {}
         self._starts, self._shifts = rewritten.starts, rewritten.shifts
         self._record = self.facts.occur
@@ -88,6 +91,10 @@ class Walker(ABC):
         for child in node.named_children:
             handlers[child.kind_id](child)
         return terms.UNKNOWN
+
+    def word(self, node: Node) -> str:
+        """A node's text, if it is one word. In broken code, a place for a name may hold anything."""
+        return self.text[node.start_byte : node.end_byte] if node.kind_id in nodes.WORDS else ""
 
     def source(self, node: Node) -> str:
         return self.text[node.start_byte : node.end_byte]
@@ -126,6 +133,7 @@ class Walker(ABC):
         if not name or (self.hidden is not None and (name in self.hidden or PASTE in name)):
             return
         if (shift := self._shifts[segment]) is not None:
+            self._used.add(name)
             self._record(name, position + shift, role, f"{self.scope} {term}")
         elif (made := self.rewritten.made.get(segment)) and made.pasted:
             self._record(name, made.offset, role, f"{terms.PASTED} {self.scope} {term}")
@@ -199,6 +207,16 @@ class Walker(ABC):
         """Before a block declares something that lookups must find, give the rest of it a scope."""
         if self.place.where is Where.BLOCK:
             self.scope = self.new_scope(terms.scope(ScopeKind.BLOCK, self.scope))
+
+    def lateness(self, name: str) -> int:
+        """Before declaring a name that the file has already used, start a scope, so that those uses do not see it."""
+        if name not in self._used or self.place.where is not Where.NAMESPACE:
+            return 0
+        self._used.remove(name)
+        self.scope = self.new_scope(
+            terms.scope(ScopeKind.NAMESPACE, self.place.scope, "", Flag.TRANSPARENT | Flag.LATE)
+        )
+        return Flag.LATE
 
     def enter(self) -> tuple[int, int, int]:
         """Open a block. Give `leave` the result."""

@@ -129,5 +129,14 @@ def token_ending(code: str, end: int) -> str:
     return code[start:end] or code[max(0, end - 1) : end]
 
 
+def _is_source_annotation(word: str) -> bool:
+    """`_In_`, `_Out_writes_`."""
+    return word[:1] == "_" == word[-1] and word[1:2].isupper()
+
+
 def looks_like_macro(word: str) -> bool:
-    return (len(word) > 2 and word.isupper() and not word[0].isdigit()) or word.startswith("__")
+    return (
+        (len(word) > 2 and word.isupper() and not word[0].isdigit())
+        or word.startswith("__")
+        or _is_source_annotation(word)
+    )

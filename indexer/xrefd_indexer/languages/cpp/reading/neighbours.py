@@ -12,13 +12,14 @@ from xrefd_indexer.languages.cpp.reading.lexing import BUILTINS, KEYWORDS, PAREN
 class Use(Enum):
     PLAIN = auto()  # parses as it stands
     ANNOTATION = auto()  # `int n GUARDED_BY(mu);`, `class EXPORT Foo`, or a call that needs no semicolon
+    TYPE = auto()  # `LIST_ENTRY(job) link;`
     HEAD = auto()  # `TEST(A, B) {`, `FOR_EACH(x, xs) {`
 
 
 _NEXT = re.compile(r"\s*+([\w$]+|::|.|\Z)")
 _MACRO = r"(?:[A-Z_][A-Z0-9_]{2,}+|__\w++)(?!\w)"
 _OPENERS = "|".join(
-    (BUILTINS | TAGS | SPECIFIERS | {"template", "namespace", "using", "typename", "operator"}) - {"const"}
+    (BUILTINS | TAGS | SPECIFIERS | {"template", "namespace", "using", "typename", r"operator\s+\w+"}) - {"const"}
 )
 _DECLARATION = re.compile(
     rf"""\s*+(?:{_MACRO}(?:\s*{PARENTHESES})?\s++(?=[\w~:]))*+(?:
@@ -28,6 +29,7 @@ _DECLARATION = re.compile(
     re.VERBOSE,
 )
 _CLASS_NAME = re.compile(rf"\s*+(?:{_MACRO}(?:\s*{PARENTHESES})?\s++)*(?!final\b)[\w:]+\s*+(?:[{{:<]|final\b|(;))")
+_ONE_NAME = re.compile(r"[ \t*]*+([^\W\d]\w*+)\s*+(?:[;=,]|\[\w*\];)")
 _DECLARATOR = re.compile(r"\s*+[\w:~]++\s*+[(;=\[,)]")
 DECLARES = re.compile(
     r"\s*+(?!(?:new|sizeof|not|delete|return|throw|struct\s+\w+\s*$)\b)(?:(?:const|unsigned|struct|typename)\s++)*[\w:]++"
@@ -61,6 +63,11 @@ def use_of(code: str, name: str, before: int, end: int, *, called: bool) -> Use:
     first = starts_statement(code, before)
     if called and after == "{" and (first or previous in ("else", "do")):
         return Use.HEAD
+    typed = called and (first or previous in SPECIFIERS) and _ONE_NAME.match(code, end)
+    if typed and typed[1] not in KEYWORDS and not lexing.looks_like_macro(typed[1]):
+        return Use.TYPE
+    if after in ("*", "&") and not called and is_word(previous) and previous not in KEYWORDS and not previous.isupper():
+        return Use.ANNOTATION  # `Window FAR* w`
     if (is_word(after) or after == "~") and after not in ("else", "and", "or"):
         return Use.ANNOTATION if _leads(code, name, previous, end, first=first, called=called) else Use.PLAIN
     if first:
@@ -77,7 +84,7 @@ def _leads(code: str, name: str, previous: str, end: int, *, first: bool, called
     after = following(code, end)
     if previous == '"' or (previous in ("namespace", "using", "new", "goto", "return", "case", ".", ":") and not first):
         return previous == '"' and bool(_DECLARATION.match(code, end))
-    if (name.startswith("__") and name.endswith("__")) or _DECLARATION.match(code, end):
+    if (name.startswith("_") and name.endswith("_")) or _DECLARATION.match(code, end):
         return not (is_word(previous) and previous not in SPECIFIERS and _is_declared_name(code, after, end))
     if previous in BUILTINS or previous in ("*", "&", ")") or (is_word(previous) and previous not in KEYWORDS):
         return (previous == ")" and after != "const") or not _is_declared_name(code, after, end)

@@ -14,6 +14,7 @@ from xrefd_indexer.languages.cpp.reading.shapes import HEAD
 _DIRECTIVE = re.compile(r"#[ \t]*+(\w*+)[ \t]*+([^\n]*+(?:(?<=\\)\n[^\n]*+)*+)")
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
 _HAS_FEATURE = re.compile(rf"__has_\w+\s*{lexing.PARENTHESES}")
+_CONFLICT = re.compile(r"^[<=>|]{7}.*", re.MULTILINE)
 _PLAIN_START = re.compile(r"\s*(?:if\b|[A-Z_][A-Z0-9_]+\b)")
 _DEEPEST = 30
 NEVER = 1 << 40
@@ -47,6 +48,8 @@ class Preprocessed:
 
     def __init__(self, text: str) -> None:
         self.clean = lexing.blank_prose(text)
+        if "\n=======" in self.clean:
+            self.clean = blanked(self.clean, (marker.span() for marker in _CONFLICT.finditer(self.clean)))
         self.defines: list[Define] = []
         self.by_name: dict[str, list[Define]] = {}
         self.tested: list[tuple[str, int]] = []  # the names in conditions and `#undef`s

@@ -42,6 +42,7 @@ _LEADS = [  # each starts with a literal, which `re` finds quickly
         "offsetof",
         "va_arg",
         "alignas",
+        "emit ",
         r"asm\b",
     )
 ]
@@ -56,6 +57,8 @@ _WORDS = (
     "asm",
     "offsetof",
     "va_arg",
+    "emit",
+    "Q_EMIT",
     "_Static_assert",
     "typeid",
 )
@@ -71,7 +74,14 @@ _CAPITALS = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
 _ANY_NAME = re.compile(r"(?<![\w$])[^\W\d]")
 _NO_CODE = frozenset({"__attribute__", "__attribute", "__declspec", "_Pragma", "__pragma", "alignas", "_Alignas"})
 _RESPELT = {"typeof": "decltype", "__typeof": "decltype", "__typeof__": "decltype", "typeid": "sizeof"}
-_RESPELT |= {"_Static_assert": "static_assert", "__extension__": "", "__alignof__": "sizeof", "__alignof": "sizeof"}
+_RESPELT |= {
+    "_Static_assert": "static_assert",
+    "__extension__": "",
+    "_Thread_local": "",
+    "__auto_type": "auto",
+    "__alignof__": "sizeof",
+    "__alignof": "sizeof",
+}
 _ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
 _DEEPEST = 40
 _LONGEST_LEAD = 2000  # from a macro to the `#include` of the list that calls it
@@ -292,6 +302,11 @@ class Rewriter:
         use = neighbours.use_of(code, name, before, end, called=inside is not None)
         if use is Use.ANNOTATION and not self._is_class(name):
             return self._drop(source, done, word, inside, before)
+        if use is Use.TYPE:
+            done = self._drop(source, done, word, inside, before)
+            self._make("$ ", None)
+            self._gap = (-1, 0)
+            return done
         if inside and (use is Use.HEAD or neighbours.starts_statement(code, before)):
             return self._call(source, done, word, inside, head=use is Use.HEAD)
         return done
@@ -300,10 +315,22 @@ class Rewriter:
         self, source: _Source, done: int, word: re.Match[str], inside: tuple[int, int] | None, before: int
     ) -> int | None:
         code, name = source.code, word[0]
-        if name in _RESPELT and (inside or not _RESPELT[name]):
+        if name in _RESPELT and (inside or name[0] == "_"):
             self._copy(source, done, word.start())
             self._make(_RESPELT[name], None)
             return word.end()
+        if name in ("emit", "Q_EMIT"):  # Qt's keyword
+            emits = is_word(following(code, word.end())) and lexing.token_ending(code, before) in (
+                ";",
+                "{",
+                "}",
+                ")",
+                "else",
+                ":",
+            )
+            return self._drop(source, done, word, None, before) if emits else done
+        if name.endswith("__") and lexing.token_ending(code, before) == "]" and name not in _NO_CODE | _ASSEMBLY:
+            return self._drop(source, done, word, None, before)  # `[] __device__ (int i)`
         if name in _ASSEMBLY:
             return self._assembly(source, done, word)
         if not inside:
