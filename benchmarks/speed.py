@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -186,8 +187,10 @@ def while_indexing(bench: Bench) -> Iterator[Row]:
 def most_used(bench: Bench) -> Iterator[Row]:
     xrefd, counts = bench.xrefd.indexed(), {}
 
-    def first_time(name: Name) -> float:
+    def first_time(name: Name, *, at_once: bool = False) -> float:
         with xrefd.settled_server() as client:
+            if not at_once:
+                wait_until_idle(client.process.pid)
             client.open(name.at.path)
             start = time.perf_counter()
             counts[name] = references(client, name)
@@ -210,7 +213,9 @@ def most_used(bench: Bench) -> Iterator[Row]:
         seconds, peer = bench.repeated(first_time, name), bench.peers.global_query("-rs", "--literal", name.text)
         yield Row(f"The {counts[name]} references of {label(name)}", seconds, "s", "`global -rs`", peer, limit=1.5)
     if counts:
-        largest = max(counts, key=lambda name: counts[name])
+        first, largest = bench.most_used[0], max(counts, key=lambda name: counts[name])
+        seconds = bench.repeated(partial(first_time, at_once=True), first)
+        yield Row(f"References of `{first.text}` as soon as a new server has checked its index", seconds)
         yield Row(f"Cancelling references of `{largest.text}`, to the reply", bench.repeated(cancelled, largest))
 
 

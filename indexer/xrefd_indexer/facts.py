@@ -1,22 +1,25 @@
 """One file's facts, and their packed form. No other module knows the layout.
 
-There are two sections, compressed apart, so that looking up a declaration never inflates the occurrences. Each is text:
-numbered strings for the language's own use, a NUL, then one line for each record, led by its name. Finding one name's
-records is a substring search, and decodes no others.
+There are two sections, compressed apart, so that looking up a declaration never inflates the occurrences. Each holds
+numbered strings for the language's own use, and one line of text for each record, led by its name. Finding one name's
+records is a substring search, and decodes no others. The occurrences are sorted and compressed in blocks, so it
+inflates few others either.
 """
 
 from __future__ import annotations
 
 import re
 import threading
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 import zstandard
 
 from xrefd_indexer.model import Declaration, Occurrence, Role
 
+_BLOCK = 256  # occurrences
 _TAB, _NEWLINE = b"\t\n"
 _ROLES = {ord(role): role for role in Role}
 _encode = msgspec.json.Encoder().encode
@@ -25,7 +28,7 @@ _decode = msgspec.json.Decoder(Declaration).decode
 
 class _Codecs(threading.local):
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(3)
+        self.compressor = zstandard.ZstdCompressor(1)
         self.decompressor = zstandard.ZstdDecompressor()
 
 
@@ -61,20 +64,26 @@ class FactsBuilder:
         self._declarations.append(f"\n{declaration.name}\t{_encode(declaration).decode()}")
 
     def build(self) -> Facts:
-        return Facts(_pack(self.scopes, self._declarations), _pack(self.notes, self._occurrences))
+        lines = sorted(self._occurrences)
+        blocks = [lines[start : start + _BLOCK] for start in range(0, len(lines), _BLOCK)]
+        firsts = [block[0][1 : block[0].index("\t")] for block in blocks]
+        occurrences = _Blocks(_pack("\n".join(self.notes)), firsts, [_pack("".join(block) + "\n") for block in blocks])
+        declarations = "\n".join(self.scopes) + "\0" + "".join(self._declarations) + "\n"
+        return Facts(_pack(declarations), msgspec.msgpack.encode(occurrences))
 
 
-class Facts:
+class Facts(msgspec.Struct):
     """The two packed sections, as stored. The caller decides how long to keep each one open."""
 
-    def __init__(self, packed_declarations: bytes, packed_occurrences: bytes) -> None:
-        self.packed_declarations = packed_declarations
-        self.packed_occurrences = packed_occurrences
+    packed_declarations: bytes
+    packed_occurrences: bytes
 
 
-class _Section:
+class Declarations:
+    """An opened `Facts.packed_declarations`. They come in the order in which they were recorded."""
+
     def __init__(self, packed: bytes) -> None:
-        self._data = _codecs.decompressor.decompress(packed)
+        self._data = _unpack(packed)
         self._records = self._data.index(0)
 
     def __len__(self) -> int:
@@ -83,36 +92,16 @@ class _Section:
 
     @cached_property
     def strings(self) -> list[str]:
-        """The builder's `scopes` or `notes`."""
+        """The builder's `scopes`."""
         return self._data[: self._records].decode().split("\n")
 
-    def _named(self, name: str) -> list[bytes]:
-        data, lead, found = self._data, f"\n{name}".encode(), []  # the search skips further without the final tab
-        end, length = self._records, len(lead)
-        while (start := data.find(lead, end)) >= 0:
-            end = start + length
-            if name and data[end] == _TAB:
-                found.append(data[end + 1 : (end := data.index(_NEWLINE, end))])
-        return found
-
-    def _all(self) -> Iterator[list[bytes]]:
-        return (line.split(b"\t", 1) for line in self._data[self._records :].split(b"\n")[1:-1])
-
-
-class Declarations(_Section):
-    """An opened `Facts.packed_declarations`."""
-
     def named(self, name: str) -> list[Declaration]:
-        return [_decode(record) for record in self._named(name)]
+        return [_decode(record) for record in _records_named(name, self._data, self._records)]
 
     def names_holding(self, text: str) -> list[str]:
         """The distinct names of the declarations whose detail may hold some text."""
-        data, needle, names = self._data, text.encode(), set()
-        end = self._records
-        while (hit := data.find(needle, end)) >= 0:
-            start, end = data.rindex(_NEWLINE, 0, hit) + 1, data.index(_NEWLINE, hit)
-            names.add(data[start : data.index(_TAB, start)].decode())
-        return sorted(names)
+        lines = _lines_holding(text.encode(), self._data, self._records)
+        return sorted({line[: line.index(_TAB)].decode() for line in lines})
 
     def names_from(self, prefix: str) -> list[str]:
         """The distinct declared names that start with a prefix."""
@@ -120,28 +109,66 @@ class Declarations(_Section):
         return sorted({name.decode() for name in found})
 
     def __iter__(self) -> Iterator[Declaration]:
-        return (_decode(record) for _, record in self._all())
+        return (_decode(line.partition(b"\t")[2]) for line in self._data[self._records :].split(b"\n")[1:-1])
 
 
-class Occurrences(_Section):
-    """An opened `Facts.packed_occurrences`. They come in no order, and a macro can put several at one offset."""
+class _Blocks(msgspec.Struct, array_like=True, gc=False):
+    notes: bytes
+    firsts: list[str]  # the first name in each block
+    blocks: list[bytes]
+
+
+_decode_blocks = msgspec.msgpack.Decoder(_Blocks).decode
+
+
+class Occurrences:
+    """An opened `Facts.packed_occurrences`. They come in no useful order, and several may share an offset."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = _decode_blocks(packed)
+        self._size = len(packed)
+
+    def __len__(self) -> int:
+        """About how many bytes it holds open."""
+        return 2 * self._size
+
+    @cached_property
+    def strings(self) -> list[str]:
+        """The builder's `notes`."""
+        return _unpack(self._packed.notes).decode().split("\n")
 
     def named(self, name: str) -> list[Occurrence]:
-        return [_occurrence(name, record) for record in self._named(name)]
+        firsts = self._packed.firsts
+        blocks = self._packed.blocks[max(0, bisect_left(firsts, name) - 1) : bisect_right(firsts, name)]
+        return [_occurrence(name, record) for block in blocks for record in _records_named(name, _unpack(block), 0)]
 
     def at(self, offset: int) -> list[Occurrence]:
         """The occurrences that start at an offset."""
-        data, mark, found = self._data, b"\t%d\t" % offset, []
-        end = self._records
-        while (hit := data.find(mark, end)) >= 0:
-            end = data.index(_NEWLINE, hit)
-            name, record = data[data.rindex(_NEWLINE, 0, hit) + 1 : end].split(b"\t", 1)
-            if (occurrence := _occurrence(name.decode(), record)).offset == offset:
-                found.append(occurrence)
-        return found
+        found = map(_whole_occurrence, _lines_holding(b"\t%d\t" % offset, _inflated(self), 0))
+        return [occurrence for occurrence in found if occurrence.offset == offset]
 
     def __iter__(self) -> Iterator[Occurrence]:
-        return (_occurrence(name.decode(), record) for name, record in self._all())
+        return map(_whole_occurrence, filter(None, _inflated(self).split(b"\n")))
+
+
+@lru_cache(maxsize=8)
+def _inflated(occurrences: Occurrences) -> bytes:
+    return b"".join(map(_unpack, occurrences._packed.blocks))
+
+
+def _records_named(name: str, data: bytes, start: int) -> list[bytes]:
+    lead, found = f"\n{name}".encode(), []  # the search skips further without the final tab
+    while name and (start := data.find(lead, start)) >= 0:
+        start += len(lead)
+        if data[start] == _TAB:
+            found.append(data[start + 1 : (start := data.index(_NEWLINE, start))])
+    return found
+
+
+def _lines_holding(needle: bytes, data: bytes, start: int) -> Iterator[bytes]:
+    while (hit := data.find(needle, start)) >= 0:
+        start = data.index(_NEWLINE, hit)
+        yield data[data.rindex(_NEWLINE, 0, hit) + 1 : start]
 
 
 def _occurrence(name: str, record: bytes) -> Occurrence:
@@ -149,5 +176,14 @@ def _occurrence(name: str, record: bytes) -> Occurrence:
     return Occurrence(name, int(offset), _ROLES[rest[0]], rest[1:].decode())
 
 
-def _pack(strings: list[str], records: list[str]) -> bytes:
-    return _codecs.compressor.compress(("\n".join(strings) + "\0" + "".join(records) + "\n").encode())
+def _whole_occurrence(line: bytes) -> Occurrence:
+    name, _, record = line.partition(b"\t")
+    return _occurrence(name.decode(), record)
+
+
+def _pack(text: str) -> bytes:
+    return _codecs.compressor.compress(text.encode())
+
+
+def _unpack(packed: bytes) -> bytes:
+    return _codecs.decompressor.decompress(packed)

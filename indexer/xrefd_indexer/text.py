@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import string
+from functools import lru_cache
 
 WORD = re.compile(r"\w+")
 _WORD_CHARACTERS = string.ascii_letters + string.digits + "_"
@@ -22,9 +23,10 @@ def normalise(text: str) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True) if "\r" in text else text
 
 
-def words(text: str) -> set[str]:
+@lru_cache(maxsize=1)  # storing a file's words and choosing its dialect ask one after the other
+def words(text: str) -> frozenset[str]:
     """The distinct matches of `WORD`."""
-    return set(text.translate(_SEPARATORS).split() if text.isascii() else WORD.findall(text))
+    return frozenset(text.translate(_SEPARATORS).split() if text.isascii() else WORD.findall(text))
 
 
 def as_ascii(text: str) -> str:

@@ -27,6 +27,10 @@ class Index(Protocol):
     """
 
     @property
+    def complete(self) -> bool:
+        """Whether every file has facts, so that no question costs a parse."""
+
+    @property
     def includes(self) -> IncludeGraph: ...
 
     @property
@@ -95,6 +99,11 @@ class Binder(ABC):
 
     def __init__(self, index: Index) -> None:
         self.index = index
+
+    @property
+    def full(self) -> bool:
+        """Whether it remembers so much that the next request should start with a new one."""
+        return False
 
     @abstractmethod
     def bind(self, file: int, occurrence: Occurrence, trace: Trace | None = None) -> Binding:

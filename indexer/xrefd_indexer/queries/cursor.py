@@ -8,7 +8,7 @@ from functools import cached_property
 
 from xrefd_indexer import languages
 from xrefd_indexer.languages.base import Index
-from xrefd_indexer.model import UNKNOWN, Binding, Link, Occurrence, Symbol
+from xrefd_indexer.model import DECLARING, UNKNOWN, Binding, Link, Occurrence, Symbol
 from xrefd_indexer.text import WORD
 
 _SIGILS = frozenset("~%@$")
@@ -43,7 +43,9 @@ class Cursor:
     def occurrences(self) -> list[Occurrence]:
         if not self.word or not has_facts(self.index, self.file):
             return []
-        return self.index.occurrences(self.file).at(self.start)
+        found = self.index.occurrences(self.file).at(self.start)
+        spelt = [each for each in found if each.name == self.word and each.role in DECLARING]
+        return spelt or found  # a macro may also paste other names from a word that it declares
 
     @cached_property
     def in_prose(self) -> bool:

@@ -45,7 +45,7 @@ class Buffer:
         return sources.digest(self.text)
 
     @cached_property
-    def _words(self) -> set[str]:
+    def _words(self) -> frozenset[str]:
         return words(self.text)
 
     def mentions(self, needle: Needle) -> bool:

@@ -145,9 +145,9 @@ def _read(root: str, job: Job) -> sources.Source:
     return sources.read(os.path.join(root, job.path))
 
 
-def _words(text: str) -> set[str]:
+def _words(text: str) -> frozenset[str]:
     """A piece at a time, since splitting takes ten times the text's memory."""
-    found: set[str] = set()
+    found: frozenset[str] = frozenset()
     start = 0
     while gap := _NOT_WORD.search(text, start + _PIECE):
         found |= words(text[start : gap.start()])

@@ -33,7 +33,7 @@ class Overlay:
             unsaved, state = self._unsaved(disk), self._state
             if state and disk is self._disk and state.snapshot.facts is not disk.facts:
                 _catch_up(state.snapshot, disk)
-            if state is None or disk is not self._disk or _digests(unsaved) != _digests(state.buffers):
+            if state is None or state.full or disk is not self._disk or _digests(unsaved) != _digests(state.buffers):
                 surveyed = {file: _survey(disk, file, buffer) for file, buffer in unsaved.items()}
                 shape = {file: (outcome.includes, outcome.defines) for file, outcome in surveyed.items()}
                 same = state and disk is self._disk and shape == self._shape

@@ -101,6 +101,10 @@ class State:
             binder = self._binders.setdefault(language, languages.load(language).binder(self))
         return binder
 
+    @property
+    def full(self) -> bool:
+        return any(binder.full for binder in list(self._binders.values()))
+
     def text(self, file: int) -> str:
         return self.buffers[file].text if file in self.buffers else self.snapshot.text(file)
 

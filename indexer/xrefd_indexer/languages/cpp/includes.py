@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple, cast
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
@@ -26,7 +27,7 @@ _STANDARD = re.compile(
 )
 _GENERATED_FROM_PROTO = re.compile(r"(?:\.grpc)?\.(?:pb|proto)\.h$")
 _INCLUDE_FOLDER = re.compile(r"(?:^|(?<=/))(?:include|inc)/$")
-_SEARCHES_WORTH_A_TABLE = 30  # finding the includers of so many files costs a fraction of finding those of all
+_SEARCHES_WORTH_A_TABLE = 8  # finding the includers of so many files costs a fraction of finding those of all
 _FEW_MOVES = 30
 _FEW_EDITS = 200
 _MACHINE = platform.machine().lower()
@@ -76,7 +77,7 @@ class Resolver:
         return resolver, stems
 
     def stems(self, file: int) -> set[str]:
-        return {_stem(path) for path, target in self._files.items() if target == file}
+        return {_stem(path) for path in compress(self._files, map(file.__eq__, self._files.values()))}
 
     def resolve_all(self, includer: str, spellings: list[str]) -> list[int | None]:
         known = self._anywhere

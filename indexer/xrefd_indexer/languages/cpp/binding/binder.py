@@ -42,6 +42,7 @@ from xrefd_indexer.model import (
 )  # fmt: skip
 from xrefd_indexer.text import WORD
 
+_MOST_FILES = 20_000
 _MOST_GUESSES = 5
 _VARIABLES = (Kind.FIELD, Kind.VARIABLE)
 _ALIAS = re.compile(r"[ \t]*(?:using\s+(\w+)\s*=|typedef\b[^;]*?(\w+)\s*;)")
@@ -59,6 +60,10 @@ class CppBinder(Binder):
     def __init__(self, index: Index) -> None:
         super().__init__(index)
         self.rules = Describing(index)
+
+    @property
+    def full(self) -> bool:
+        return self.rules.files_read > _MOST_FILES
 
     def bind(self, file: int, occurrence: Occurrence, trace: Trace | None = None) -> Binding:
         token = tracer.set(trace) if trace else None

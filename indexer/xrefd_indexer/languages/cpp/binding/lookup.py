@@ -70,7 +70,6 @@ class Lookup(Visibility, ABC):
     def init_lookup(self) -> None:
         self._members: dict[tuple[Class, str, Want], Meaning | None] = {}
         self._bases: dict[Class, tuple[Meaning, ...]] = {}
-        self._directives: dict[tuple[int, ...], dict[str, list[Entity]]] = {}
         self._unit_directives: dict[Unit, dict[str, list[Entity]]] = {}
         self._imports: dict[Hit, Meaning] = {}
 

@@ -64,6 +64,8 @@ class Visibility:
         self.library = Unit(LIBRARY, "<library>", lambda: _library()[0])
         self._library_names = _library()[1]
         self._units: dict[int, Unit] = {LIBRARY: self.library}
+        self._namespace_names: dict[str, bool] = {}
+        self._packaged: dict[str, dict[int, str]] = {}
         self._wider: dict[int, Files] = {}
         self._tables: dict[tuple[str, tuple[int, ...]], Table] = {}
 
@@ -80,6 +82,10 @@ class Visibility:
                 unit.host = partial(self._host, unit)
             unit = self._units.setdefault(file, unit)
         return unit
+
+    @property
+    def files_read(self) -> int:
+        return len(self._units)
 
     def inclusions(self, fragment: Unit, name: str = terms.INCLUSION) -> list[Entity]:
         """The places within a scope, in its nearest includers, that include a file."""
@@ -151,12 +157,17 @@ class Visibility:
         return self.entities(name, self.index.declaring(name, within, members=True, shape=shape))
 
     def table(self, name: str, unit: Unit, reach: Range = Range.INCLUDED) -> Table:
-        key = name, self.suited(name, self.declaring(name, self.seen_by(unit, reach)), unit)
+        key = name, self.suited(name, self._declarers(name, unit, reach), unit)
         if (table := self._tables.get(key)) is None:
             table = self._tables[key] = Table(
                 self.entities(name, (*key[1], LIBRARY) if name in self._library_names else key[1])
             )
         return table
+
+    def _declarers(self, name: str, unit: Unit, reach: Range) -> Files:
+        if reach is Range.INCLUDERS and self.index.complete and not (found := self.declaring(name, self.everything)):
+            return found  # most names that come this far are from outside, and finding includers takes time
+        return self.declaring(name, self.seen_by(unit, reach))
 
     def suited(self, name: str, files: Iterable[int], unit: Unit) -> tuple[int, ...]:
         """Leave out the headers for another system, which a file sees only through some other file's `#if`."""
@@ -177,20 +188,31 @@ class Visibility:
         return self.declaring(terms.namespace_keys(path)[1], within)
 
     def may_be_namespace(self, name: str, unit: Unit, reach: Range) -> bool:
-        key, seen = terms.namespace_keys(name)[0], self.seen_by(unit, reach)
-        return key in self._library_names or bool(self.declaring(key, seen) or self._packages(name, seen))
+        if (known := self._namespace_names.get(name)) is not None:
+            return known
+        key = terms.namespace_keys(name)[0]
+        seen = self.everything if (final := self.index.complete) else self.seen_by(unit, reach)
+        found = key in self._library_names or bool(self.declaring(key, seen) or self._packages(name, seen))
+        if final:
+            self._namespace_names[name] = found
+        return found
 
     def has_namespace(self, path: str, unit: Unit, reach: Range) -> bool:
-        seen, (outer, _, name) = self.seen_by(unit, reach), path.rpartition("::")
-        if terms.namespace_keys(path)[1] in self._library_names or self.namespace_files(path, seen):
+        key, (outer, _, name) = terms.namespace_keys(path)[1], path.rpartition("::")
+        if key in self._library_names or self._declarers(key, unit, reach):
             return True
+        seen = self.seen_by(unit, Range.INCLUDED if reach is Range.INCLUDERS else reach)
         return outer.replace("::", ".") in self._packages(name, seen)
 
     def _packages(self, name: str, within: Files) -> set[str]:
         """The packages, in the .proto files among some, that hold a package of a name."""
-        files = self.index.declaring(name, within & self._protos) if self._protos else ()
-        found = (each for file in files for each in self.index.declarations(file).named(name))
-        return {each.container for each in found if each.kind is Kind.NAMESPACE}
+        if (packages := self._packaged.get(name)) is None:
+            files = self.index.declaring(name, self._protos)
+            found = ((file, each) for file in files for each in self.index.declarations(file).named(name))
+            packages = self._packaged[name] = {
+                file: each.container for file, each in found if each.kind is Kind.NAMESPACE
+            }
+        return {packages[file] for file in within & self._protos if file in packages} if packages else set()
 
     @cached_property
     def _protos(self) -> Files:

@@ -96,7 +96,8 @@ class Declarators(Expressions):
         return "=" in self.text[start - 2 : start] and self.text[start - 1] in "= "
 
     def declarator(self, node: Node | None, type_: str) -> Declarator:
-        function, sizes = None, list[Node]()
+        function = None
+        sizes: tuple[Node, ...] = ()
         while node is not None:
             kind = node.kind_id
             if kind in NAMES or kind == nodes.BINDINGS:
@@ -120,7 +121,7 @@ class Declarators(Expressions):
                 type_, inner = terms.derived("[]", type_), node.child_by_field_id(nodes.DECLARATOR)
                 for part in parts[1:] if inner else parts:
                     if inner and "::" in self.source(inner).partition("[")[0]:
-                        sizes.append(part)
+                        sizes += (part,)
                     else:
                         self.walk(part)
             elif kind in FUNCTIONS:
