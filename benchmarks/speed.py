@@ -170,18 +170,28 @@ def interactive(bench: Bench) -> Iterator[Row]:
 def while_indexing(bench: Bench) -> Iterator[Row]:
     names = bench.checkout.random_names(bench.args.probes, "indexing")
     seconds: dict[str, list[float]] = defaultdict(list)
+    parsing: dict[str, list[float]] = defaultdict(list)
     with bench.xrefd.with_empty_cache() as xrefd, xrefd.launch() as client:
         for name in client.visit(names, lambda name: name.at):
-            client.places("definition", name.at)  # not timed: it brings in the facts that this place needs
             for method in INTERACTIVE:
-                if not client.indexed:
-                    seconds[method].append(timed(client.request, method, parameters(client, Ask(method, name))))
+                for times in (parsing, seconds):  # asking first brings in the facts that the request needs
+                    if not client.indexed:
+                        times[method].append(timed(client.request, method, parameters(client, Ask(method, name))))
             if client.indexed:
                 break
             time.sleep(0.05)
-    yield from latencies(seconds, " while indexing", limit=0.15)
+    yield from latencies(seconds, " while indexing, once its facts exist", limit=0.15)
+    yield from latencies(parsing, " while indexing, parsing what it needs")
     if not seconds:
         yield Row("Requests while indexing: it ended before the first answer", None)
+
+
+def wait_until_idle(pid: int) -> None:
+    """A new server works out the include graph in its first second."""
+    processes, before = with_children(pid), -1.0
+    while (used := cpu_seconds(processes)) != before:
+        before = used
+        time.sleep(0.5)
 
 
 def most_used(bench: Bench) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
@@ -17,6 +18,8 @@ from xrefd_indexer.store.database import Damaged, Database, Stamp, StoreChanged
 
 Section = Literal["declarations", "occurrences"]
 _TERMS_AT_ONCE = 200
+_CAPITAL = "§"  # no word holds it, and the tokenizer keeps it
+_BEFORE_CAPITAL = re.compile(" (?=[A-Z])")
 _decode_ids = msgspec.json.Decoder(list[int]).decode
 
 
@@ -43,7 +46,7 @@ class Store(Database):
 
     def add(self, stamp: Stamp, words: Mapping[int, str], facts: Mapping[tuple[int, int], NewFacts]) -> None:
         """Store words (between spaces) by digest, and facts by digest and key, all or nothing. What is there stays."""
-        tokens = {digest: line.casefold() for digest, line in words.items()}
+        tokens = {digest: _word_tokens(line) for digest, line in words.items()}
         names = {place: (_name_tokens(new), _pack_names(new)) for place, new in facts.items()}
         with self.writing(stamp) as db:
             last = self._id("SELECT last_id FROM store")
@@ -61,9 +64,14 @@ class Store(Database):
                     db.execute("INSERT INTO names(rowid, tokens) VALUES (?, ?)", (last, line))
             db.execute("UPDATE store SET last_id = ?", (last,))
 
-    def mentioning(self, stamp: Stamp, words: Sequence[str], *, prefix: bool = False) -> list[int]:
-        """The contents that hold any of some words, in any case."""
-        terms = ['"{}"{}'.format(word.casefold().replace('"', '""'), "*" * prefix) for word in words]
+    def mentioning(
+        self, stamp: Stamp, words: Sequence[str], *, prefix: bool = False, ignore_case: bool = False
+    ) -> list[int]:
+        """The contents that hold any of some words. Of their case, only a first capital counts."""
+        tokens = _word_tokens(" ".join(words)).split()
+        if ignore_case:
+            tokens = [lead + token.lstrip(_CAPITAL) for token in tokens for lead in ("", _CAPITAL)]
+        terms = ['"{}"{}'.format(token.replace('"', '""'), "*" * prefix) for token in tokens]
         return [
             content
             for start in range(0, len(terms), _TERMS_AT_ONCE)
@@ -168,6 +176,11 @@ class Store(Database):
 
 def id_list(ids: Iterable[int]) -> str:
     return msgspec.json.encode(sorted(ids)).decode()
+
+
+def _word_tokens(words: str) -> str:
+    """Case is folded, for searches that ignore it. `Shape` is marked, to spare references the files with `shape`."""
+    return _BEFORE_CAPITAL.sub(f" {_CAPITAL}", f" {words}").casefold()
 
 
 def _name_token(name: str, member: bool) -> str:

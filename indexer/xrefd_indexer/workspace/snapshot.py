@@ -94,9 +94,9 @@ class Snapshot:
         contents, store, stamp = self.contents, self.services.store, self.stamp
         scanned = self._scan(needle, missing & within) if (missing := contents.missing).intersect(within) else None
         hits = contents.search(
-            (needle.words, needle.prefix),
+            needle,
             within if scanned is None else within - missing,
-            lambda: store.mentioning(stamp, needle.words, prefix=needle.prefix),
+            lambda: store.mentioning(stamp, needle.words, prefix=needle.prefix, ignore_case=needle.ignore_case),
         )
         return hits if scanned is None else hits | scanned
 
@@ -216,7 +216,9 @@ class Snapshot:
         services.scanned += len(files)
         if services.scanned > _SCANS_WORTH_WORDS * len(files):
             services.pool.run(self.work(Action.WORDS, files))
-            rows = services.store.mentioning(self.stamp, needle.words, prefix=needle.prefix)
+            rows = services.store.mentioning(
+                self.stamp, needle.words, prefix=needle.prefix, ignore_case=needle.ignore_case
+            )
             return (self.contents.holding(rows) | self.contents.missing) & files
 
         def accept(outcomes: list[Outcome]) -> None:

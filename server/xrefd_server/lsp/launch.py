@@ -16,6 +16,7 @@ import msgspec
 
 from xrefd_server.lsp.folders import Folders
 from xrefd_server.lsp.messages import Initialize
+from xrefd_server.tuning import share_one_heap
 
 _CLOSING_SECONDS = 3.0
 
@@ -26,6 +27,7 @@ class _FirstMessage(msgspec.Struct):
 
 
 def serve() -> NoReturn:
+    share_one_heap()
     stdin, stdout = open(os.dup(0), "rb", 1 << 18), open(os.dup(1), "wb")  # noqa: SIM115
     assert isinstance(stdin, BufferedReader)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that no child process and no stray print touches the protocol

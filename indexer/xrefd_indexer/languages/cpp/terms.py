@@ -287,6 +287,10 @@ def call(callee: str, arguments: Iterable[str]) -> str:
     return f'["c",{callee},[{",".join(arguments)}]]'
 
 
+def is_call_of(term: str, word: str) -> bool:
+    return term.startswith(f'["c","{word}",')
+
+
 def construction(type_: str, arguments: Iterable[str]) -> str:
     return f'["C",{type_},[{",".join(arguments)}]]'
 

@@ -11,9 +11,10 @@ from xrefd_indexer.languages import CPP
 from xrefd_indexer.languages.base import Binder, Files, Index, Trace
 from xrefd_indexer.languages.comments import comment_above
 from xrefd_indexer.languages.cpp import terms
+from xrefd_indexer.languages.cpp.binding.conversions import accepts
 from xrefd_indexer.languages.cpp.binding.describing import Describing
+from xrefd_indexer.languages.cpp.binding.finding import say, tracer
 from xrefd_indexer.languages.cpp.binding.identity import CppSymbol
-from xrefd_indexer.languages.cpp.binding.lookup import say, tracer
 from xrefd_indexer.languages.cpp.binding.meanings import (
     Class,
     Env,
@@ -22,7 +23,6 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     Namespace,
     Unknown,
 )
-from xrefd_indexer.languages.cpp.binding.overloads import accepts
 from xrefd_indexer.languages.cpp.binding.units import FUNCTION_KINDS, TAG_KINDS, TYPE_KINDS, Entity, Unit
 from xrefd_indexer.languages.cpp.binding.visibility import PROTO, Range, remoteness
 from xrefd_indexer.languages.cpp.terms import Flag, Term
@@ -90,6 +90,8 @@ class CppBinder(Binder):
             if entities and entities[0].kind is Kind.DESTRUCTOR and (owner := rules.class_symbol(entities[0])):
                 return Binding((*binding.symbols, owner))  # the name after `~` is the class's
             return binding
+        if macros := rules.only_macros(unit, occurrence):
+            return self._binding(macros)
         term, env = rules.reading(unit, occurrence)
         if not unit.is_source or env.scope.in_macro:
             made = rules.made_from(occurrence.name, env) if type(term) is str or type(term) is terms.TypeName else None

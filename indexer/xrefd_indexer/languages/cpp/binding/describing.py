@@ -25,23 +25,20 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     template_arguments,
 )  # fmt: skip
 from xrefd_indexer.languages.cpp.binding.units import CLASS, FUNCTION_KINDS, TAG_KINDS, Entity, Unit
-from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
+from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range
 from xrefd_indexer.languages.cpp.reading.lexing import blank_prose
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import DECLARING, Description, Kind, Occurrence, Symbol
 
 _LONGEST_DECLARATION = 1500
+_FEW_FILES = 30
 _BODY = re.compile(r"\{|(?<=\))\s*:(?!:)")
 
 
 class Describing(Identity):
     def __init__(self, index: Index) -> None:
         super().__init__(index)
-        self.init_lookup()
-        self.init_templates()
-        self.init_overloads()
-        self.init_evaluation()
-        self.init_identity()
+        self._macros_alone: dict[str, bool] = {}
 
     @staticmethod
     def reading(unit: Unit, occurrence: Occurrence) -> tuple[Term, Env]:
@@ -53,12 +50,23 @@ class Describing(Identity):
         term = terms.decode_term(packed)
         return unit.note(term) if isinstance(term, int) else term, Env(unit.scope(int(scope)), unit)
 
+    def only_macros(self, unit: Unit, occurrence: Occurrence) -> list[Entity]:
+        """The included macros that a call means, if the name is nothing else anywhere. No scope need be read then."""
+        name, (_, _, packed) = occurrence.name, occurrence.context.partition(" ")
+        if not terms.is_call_of(packed, name) or not self.index.complete:
+            return []
+        if (alone := self._macros_alone.get(name)) is None:
+            headers = self.declaring(name, self.everything)
+            few = len(headers) <= _FEW_FILES and not self.declaring(name, self.everything, members=True)
+            alone = self._macros_alone[name] = few and all(e.kind is Kind.MACRO for e in self.entities(name, headers))
+        return self.macros(name, unit, Range.INCLUDED, called=True) if alone else []
+
     def _local_declaration(self, file: int, name: str, offset: int) -> Occurrence | None:
         found = self.index.occurrences(file).at(offset)
         return next((each for each in found if each.name == name and each.role in DECLARING), None)
 
     def imports_unknown(self, entity: Entity) -> bool:
-        return isinstance(self._imported(Hit(entity)), Unknown)
+        return isinstance(self.imported(Hit(entity)), Unknown)
 
     def class_symbol(self, member: Entity) -> Symbol | None:
         scope = member.scope.home

@@ -1,90 +1,53 @@
-"""Name lookup: through blocks, classes and their bases, and namespaces."""
+"""Looking up a name outwards through blocks, classes and namespaces."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
-from enum import IntEnum, auto
+from collections.abc import Iterable, Sequence
 
-from xrefd_indexer.languages.base import Trace
+from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding.listed import included_file, listed, names_from
+from xrefd_indexer.languages.cpp.binding.finding import (
+    Want,
+    pending_entities,
+    say,
+)
+from xrefd_indexer.languages.cpp.binding.listed import listed
 from xrefd_indexer.languages.cpp.binding.meanings import (
-    FOREIGN,
     UNKNOWN,
-    Bindings,
     Class,
     Env,
     Foreign,
     Found,
-    Hit,
-    Incomplete,
     Meaning,
     Namespace,
     Unknown,
     bare,
     holds,
-    spelling,
 )  # fmt: skip
+from xrefd_indexer.languages.cpp.binding.members import Members
 from xrefd_indexer.languages.cpp.binding.units import (
     CLASS,
     ENUM,
     METHOD,
     NAMESPACE,
-    TAG_KINDS,
-    TYPE_KINDS,
     Entity,
     Scope,
     Unit,
     is_fragment,
 )  # fmt: skip
-from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range, Visibility
+from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import Kind
 
-tracer: ContextVar[Trace | None] = ContextVar("tracer", default=None)
-
-
-def say(line: Callable[[], str]) -> None:
-    """Add to the explanation, if one was asked for."""
-    if trace := tracer.get():
-        trace(line())
-
-
-class Want(IntEnum):
-    ANY = auto()
-    TYPE = auto()  # or a namespace
-    TAG = auto()
-
-
 Step = Scope | Class | str  # a block or a class where it is written, a class named by a qualifier, or a namespace
-_DEEPEST = 24  # of bases, which a template can make without end
-_NAMELESS = frozenset({Kind.CONSTRUCTOR, Kind.DESTRUCTOR})
-_WEAK, _STATIC, _LATE = Flag.WEAK, Flag.STATIC, Flag.LATE
 
 
-class Lookup(Visibility, ABC):
+class Lookup(Members):
     """A failed lookup is `Foreign` if the name must be from outside the workspace, and otherwise `Unknown`."""
 
-    def init_lookup(self) -> None:
-        self._members: dict[tuple[Class, str, Want], Meaning | None] = {}
-        self._bases: dict[Class, tuple[Meaning, ...]] = {}
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
         self._unit_directives: dict[Unit, dict[str, list[Entity]]] = {}
-        self._imports: dict[Hit, Meaning] = {}
-
-    @abstractmethod
-    def resolve(self, term: Term, env: Env) -> Meaning:
-        """What a name finds."""
-
-    @abstractmethod
-    def type_of(self, term: Term, env: Env) -> Meaning: ...
-
-    @abstractmethod
-    def complete(self, type_: Meaning, viewer: Unit) -> Meaning:
-        """The definition of an incomplete class."""
-
-    # Unqualified names
 
     def lookup(self, name: str, env: Env, want: Want, reaches: Iterable[Range] = Range) -> Meaning:
         unit, chain = env.scope.unit, self.chain(env.scope)
@@ -159,10 +122,6 @@ class Lookup(Visibility, ABC):
         """The class or namespace that a qualifier names."""
         return self.complete(bare(self.type_of(qualifier, Env(scope, scope.unit))), scope.unit)
 
-    def included(self, inclusion: Entity) -> Unit | None:
-        file = included_file(self.index, inclusion)
-        return None if file is None else self.unit(file)
-
     def _in_block(self, scope: Scope, name: str, env: Env, want: Want) -> Meaning | None:
         own = [
             e
@@ -192,8 +151,6 @@ class Lookup(Visibility, ABC):
                 return found
         return None
 
-    # Namespaces
-
     def in_namespaces(
         self, paths: Sequence[str], name: str, unit: Unit, want: Want, reach: Range, at: Scope | None = None
     ) -> Meaning | None:
@@ -212,11 +169,11 @@ class Lookup(Visibility, ABC):
                 if maybe_namespace and not entities and self.has_namespace(inner, unit, reach):
                     return Namespace(inner)
             if reach is Range.WORKSPACE:
-                entities = [e for e in entities if not (e.flags & _STATIC and e.kind is Kind.VARIABLE and not path)]
-            if at and not at.in_macro and any(each.flags & _LATE for each in entities):
+                entities = [e for e in entities if not (e.flags & Flag.STATIC and e.kind is Kind.VARIABLE and not path)]
+            if at and not at.in_macro and any(each.flags & Flag.LATE for each in entities):
                 later = later or entities
                 entities = [
-                    e for e in entities if not (e.flags & _LATE and e.unit is unit and e.scope.number > at.number)
+                    e for e in entities if not (e.flags & Flag.LATE and e.unit is unit and e.scope.number > at.number)
                 ]
             if entities and (found := self.found(entities, (), want, unit)):
                 return found
@@ -242,14 +199,14 @@ class Lookup(Visibility, ABC):
 
     def _directive_target(self, directive: Entity) -> Meaning:
         if directive.type is None:
-            pending = _pending.get()
+            pending = pending_entities.get()
             if directive in pending:
                 return UNKNOWN
-            token = _pending.set((*pending, directive))
+            token = pending_entities.set((*pending, directive))
             try:
                 target = self.type_of(directive.detail.type, Env(directive.scope, directive.unit))
             finally:
-                _pending.reset(token)
+                pending_entities.reset(token)
             if pending and not isinstance(target, Namespace):
                 return target
             directive.type = target
@@ -274,159 +231,6 @@ class Lookup(Visibility, ABC):
     def library_has(self, path: str) -> bool:
         return terms.namespace_keys(path)[1] in self._library_names
 
-    # Classes
-
-    def member_of(self, owner: Meaning, name: str, viewer: Unit, want: Want = Want.ANY) -> Meaning:
-        owner = self.complete(bare(owner), viewer)
-        if isinstance(owner, Class):
-            say(lambda: f"the owner of {name} is {spelling(owner)}, in {owner.scope.unit}")
-            found = self.member(owner, name, want)
-            if not isinstance(found, Found):
-                found = self._in_twins(owner, name, viewer, want) or found
-            return found or (Foreign(name) if owner.scope.unit.file == LIBRARY else Unknown(name))
-        say(lambda: f"the owner of {name} is {spelling(owner)}, which is {type(owner).__name__.lower()}")
-        if (
-            isinstance(owner, Unknown)
-            and owner.hint
-            and isinstance(found := self.member_of(owner.hint, name, viewer, want), Found)
-        ):
-            return Found(found.hits, certain=False)
-        return Foreign(name) if isinstance(owner, (Foreign, Incomplete)) else Unknown(name)
-
-    def _in_twins(self, owner: Class, name: str, viewer: Unit, want: Want) -> Found | None:
-        """Look in the class's definitions for other platforms, and in its specialisations if any could be meant."""
-        scope = owner.scope
-        if not scope.name or not scope.parent or scope.unit.file == LIBRARY:
-            return None
-        vague = holds(owner, Unknown)
-        twins = [*scope.unit.entities(scope.name), *self.table(scope.name, viewer).namespaces.get(scope.path, ())]
-        for twin in twins:
-            if twin.kind in TAG_KINDS and twin.detail.inner >= 0 and twin.inner is not scope:
-                if twin.scope.key == scope.parent.key and (twin.detail.specialises is None or vague):
-                    found = self.member(Class(twin.inner, owner.bindings), name, want)
-                    if isinstance(found, Found):
-                        return Found(found.hits, certain=twin.detail.specialises is None)
-        return None
-
-    def member(self, owner: Class, name: str, want: Want = Want.ANY, below: tuple[Class, ...] = ()) -> Meaning | None:
-        """None if the class certainly has no such member."""
-        key = owner, name, want
-        if key in self._members:
-            return self._members[key]
-        scope = owner.scope
-        entities = scope.unit.entities(name)
-        found: Meaning | None = None
-        if entities:
-            own = [
-                e
-                for e in entities
-                if e.home is scope or (e.scope is scope and e.qualifier is None and not e.flags & Flag.FRIEND)
-            ]
-            if name == scope.name and scope.kind is CLASS and not entities[0].flags & Flag.C:
-                own = [e for e in entities if e.detail.inner == scope.number and e.kind in TAG_KINDS] + [
-                    e for e in own if e.kind is Kind.FIELD
-                ]
-            found = self.found(own, owner.bindings, want)
-        if found is None and scope.unit.entities(terms.INCLUSION):
-            found = self.found(self.included_members(scope, name), owner.bindings, want)
-        if found is None and scope.record.bases:
-            found = self._inherited(owner, name, want, below)
-        self._members[key] = found
-        return found
-
-    def _inherited(self, owner: Class, name: str, want: Want, below: tuple[Class, ...]) -> Meaning | None:
-        found: Found | None = None
-        otherwise: Meaning | None = None
-        for base in self.bases(owner):
-            if not isinstance(base, Class):
-                otherwise = UNKNOWN if isinstance(base, Unknown) else otherwise or FOREIGN
-            elif base != owner and base not in below and len(below) < _DEEPEST:
-                inherited = self.member(base, name, want, (*below, owner))
-                if not isinstance(inherited, Found):
-                    otherwise = otherwise or inherited or (FOREIGN if base.scope.unit.file == LIBRARY else None)
-                elif found is None or self._dominates(inherited.hits[0], found.hits[0]):
-                    found = inherited
-        return found or otherwise
-
-    def _dominates(self, a: Hit, b: Hit) -> bool:
-        """In a diamond, a member hides one of its own bases along every path."""
-        home = a.entity.home
-        return home is not None and any(
-            base.scope is b.entity.home for base in self.ancestors(Class(home, a.bindings))[1:]
-        )
-
-    def included_members(self, scope: Scope, name: str) -> list[Entity]:
-        """Those that an `#include` within a class or an enumeration adds."""
-        inclusions = [each for each in scope.unit.entities(terms.INCLUSION) if scope in (each.scope, each.scope.home)]
-        fragments = filter(None, map(self.included, inclusions))
-        written = [entity for fragment in fragments for entity in fragment.entities(name) if not entity.scope.number]
-        return written or [entity for inclusion in inclusions for entity in listed(self.index, inclusion, name)]
-
-    def listed_from(self, stem: str, unit: Unit) -> list[Entity]:
-        """What the includers of a list make from one of its arguments."""
-        own = self.inclusions(unit, terms.LISTING) or self.inclusions(unit)
-        return [entity for each in own for name in names_from(each, stem) for entity in listed(self.index, each, name)]
-
-    def bases(self, owner: Class) -> tuple[Meaning, ...]:
-        if (found := self._bases.get(owner)) is None:
-            scope = owner.scope
-            env = Env(scope.parent or scope, scope.unit, owner.bindings)
-            found = tuple(self.complete(bare(self.type_of(base, env)), scope.unit) for base in scope.record.bases)
-            self._bases[owner] = found
-        return found
-
-    def ancestors(self, owner: Class) -> list[Class]:
-        """The class, then its bases, nearest first."""
-        found = [owner]
-        for each in found:
-            for base in self.bases(each) if each.scope.record.bases else ():
-                if isinstance(base, Class) and base not in found and len(found) < 4 * _DEEPEST:
-                    found.append(base)
-        return found
-
-    # Choosing among the declarations of one scope
-
-    def found(
-        self, entities: list[Entity], bindings: Bindings, want: Want, asker: Unit | None = None
-    ) -> Meaning | None:
-        hits: list[Hit] = []
-        imported: list[Hit] = []
-        outside: Meaning | None = None
-        if len(entities) > 1:
-            entities = self.nearest_first(entities, asker or entities[0].unit)
-        for entity in entities:
-            if entity.kind is Kind.IMPORT:
-                target = self._imported(Hit(entity, bindings))
-                if isinstance(target, Found):
-                    imported += target.hits
-                else:
-                    outside = target
-            elif entity.kind not in _NAMELESS:
-                hits.append(Hit(entity, bindings))
-        hits += imported
-        if len(hits) > 1 or want is not Want.ANY:
-            hits = _preferred(hits, want)
-        if hits:
-            return Found(tuple(hits))
-        return Found((Hit(entities[0], bindings),)) if outside is not None and want is not Want.TAG else None
-
-    def _imported(self, hit: Hit) -> Meaning:
-        """What a using-declaration names."""
-        if (target := self._imports.get(hit)) is None:
-            entity, pending = hit.entity, _pending.get()
-            if entity in pending:
-                return FOREIGN
-            token = _pending.set((*pending, entity))
-            try:
-                target = self.resolve(entity.detail.type, Env(entity.scope, entity.unit, hit.bindings))
-            finally:
-                _pending.reset(token)
-            self._imports[hit] = target
-        return target
-
-
-_pending: ContextVar[tuple[Entity, ...]] = ContextVar("pending", default=())
-
 
 def _leads_with(term: Term, name: str) -> bool:
     while isinstance(term, terms.Qualified):
@@ -434,19 +238,3 @@ def _leads_with(term: Term, name: str) -> bool:
             return True
         term = term.qualifier
     return isinstance(term, terms.TypeName) and term.name == name
-
-
-def _preferred(hits: list[Hit], want: Want) -> list[Hit]:
-    """A tag is hidden by any other kind of name, a declaration of it by its definition, and the library by the workspace."""
-    if want is not Want.ANY:
-        kinds = TAG_KINDS if want is Want.TAG else TYPE_KINDS
-        hits = [hit for hit in hits if hit.entity.kind in kinds]
-    if len(hits) < 2:
-        return hits
-    hits = [hit for hit in hits if not hit.entity.flags & _WEAK] or hits
-    hits = [hit for hit in hits if hit.entity.kind not in TAG_KINDS] or hits
-    if hits[0].entity.kind in TAG_KINDS and any(
-        h.entity.declaration.defines and h.entity.detail.specialises is None for h in hits
-    ):
-        hits = [hit for hit in hits if hit.entity.declaration.defines or hit.entity.detail.template]
-    return list(dict.fromkeys(hits))

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding.lookup import Want
+from xrefd_indexer.languages.cpp.binding.finding import Want
 from xrefd_indexer.languages.cpp.binding.meanings import (
     FOREIGN,
     INT,

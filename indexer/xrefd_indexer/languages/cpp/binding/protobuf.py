@@ -27,7 +27,8 @@ def _path(*words: str) -> str:
 _INT, _BOOL, _VOID = terms.builtin("int"), terms.builtin("bool"), terms.builtin("void")
 _STRING = _path("std", "string")
 _SCALARS = {
-    "string": _STRING, "bytes": _STRING, "bool": _BOOL, "float": terms.builtin("float"), "double": terms.builtin("double"),
+    "string": _STRING, "bytes": _STRING,
+    **{name: terms.builtin(name) for name in ("bool", "float", "double")},
     **dict.fromkeys(("int32", "sint32", "sfixed32"), _INT),
     **dict.fromkeys(("int64", "sint64", "sfixed64"), terms.builtin("long")),
     **dict.fromkeys(("uint32", "fixed32"), terms.builtin("unsigned int")),

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp import terms
-from xrefd_indexer.languages.cpp.binding.lookup import Lookup, Want
+from xrefd_indexer.languages.cpp.binding.finding import Want
+from xrefd_indexer.languages.cpp.binding.lookup import Lookup
 from xrefd_indexer.languages.cpp.binding.meanings import (
     UNKNOWN,
     Bindings,
@@ -41,7 +43,8 @@ Deduced = dict[str, Meaning]
 
 
 class Templates(Lookup):
-    def init_templates(self) -> None:
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
         self._types: dict[Hit, Meaning] = {}
         self._instances: dict[tuple[tuple[Hit, ...], tuple[Meaning, ...]], Meaning] = {}
         self._definitions: dict[tuple[str, str | Scope, Unit], list[Entity]] = {}

@@ -66,7 +66,8 @@ class Unit:
 
 class Scope:
     __slots__ = (
-        "chain", "flags", "home", "in_macro", "internal", "key", "kind", "name", "number", "parent", "path", "record", "unit",
+        "chain", "flags", "home", "in_macro", "internal", "key", "kind", "name", "number", "parent", "path", "record",
+        "unit",
     )  # fmt: skip
 
     def __init__(self, unit: Unit, number: int, record: terms.ScopeRecord) -> None:
@@ -102,7 +103,10 @@ class Scope:
 class Entity:
     """One declaration."""
 
-    __slots__ = ("declaration", "detail", "flags", "home", "kind", "name", "namespace", "qualifier", "scope", "spelt", "symbol", "type", "unit")  # fmt: skip
+    __slots__ = (
+        "declaration", "detail", "flags", "home", "kind", "name", "namespace", "qualifier", "scope", "spelt", "symbol",
+        "type", "unit",
+    )  # fmt: skip
 
     def __init__(self, unit: Unit, declaration: Declaration) -> None:
         self.unit, self.declaration = unit, declaration

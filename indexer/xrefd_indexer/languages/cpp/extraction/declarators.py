@@ -134,6 +134,13 @@ class Declarators(Expressions):
             node = inner
         return Declarator(type_, None, function)
 
+    def deduced(self, type_: str, value: str) -> str:
+        """A type that holds `auto`, given the value that it starts with."""
+        value = self.short(value)
+        if "*" in type_:
+            return self.short(type_.replace(AUTO, terms.type_of(terms.operation("*", value), decays=False)))
+        return self.short(type_.replace(AUTO, terms.type_of(value, decays="&" not in type_)))
+
     def function_type(self, function: Node, result: str) -> str:
         state = self.enter()
         parameters = self.parameters(function.child_by_field_id(nodes.PARAMETERS))

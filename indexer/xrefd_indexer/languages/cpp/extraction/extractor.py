@@ -14,9 +14,10 @@ from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.repair import Repair
 from xrefd_indexer.languages.cpp.extraction.statements import TOO_DEEP
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Place, Where
+from xrefd_indexer.languages.cpp.reading.buffer import Aside, Part
 from xrefd_indexer.languages.cpp.reading.neighbours import following
 from xrefd_indexer.languages.cpp.reading.preprocessor import NEVER, Define, Preprocessed
-from xrefd_indexer.languages.cpp.reading.rewriting import Aside, Part, Rewriter
+from xrefd_indexer.languages.cpp.reading.rewriting import Rewriter
 from xrefd_indexer.languages.cpp.reading.shapes import Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import OPENERS, Wrapping
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind

@@ -24,7 +24,8 @@ _OPENERS = "|".join(
 _DECLARATION = re.compile(
     rf"""\s*+(?:{_MACRO}(?:\s*{PARENTHESES})?\s++(?=[\w~:]))*+(?:
         (?:{_OPENERS})\b | ~ | (?:public|private|protected)\s*:
-      | (?:const\s++)?(?!const\b)[\w:]++(?:\s*<[^;{{}}]{{0,200}}?>[\w:]*)?(?:\s++|\s*+[*&][\s*&]*+)(?!{_MACRO}\s*[(;=,])[^\W\d]
+      | (?:const\s++)?(?!const\b)[\w:]++(?:\s*<[^;{{}}]{{0,200}}?>[\w:]*)?
+        (?:\s++|\s*+[*&][\s*&]*+)(?!{_MACRO}\s*[(;=,])[^\W\d]
     )""",
     re.VERBOSE,
 )
