@@ -10,7 +10,7 @@ from msgspec import Struct
 _DIRECTIVE = re.compile(
     r"""\#[ \t]*(?:
         (?:include|include_next|import)[ \t]*([<"][^>"\n]+)[>"]
-      | define[ \t]+(\w++(?![ \t]+[(\-~ ]*[\d"])[^\n]*+(?:(?<=\\)\n[^\n]*+)*+)
+      | define[ \t]+(\w++(?![ \t]+[(\-~ ]*[\d"])(?:[^\n/]++|/\*(?:[^*]++|\*(?!/)){0,400}+\*/|/|(?<=\\)\n)*+)
     )""",
     re.VERBOSE,
 )
@@ -33,7 +33,7 @@ def scan(text: str) -> Directives:
         if match[1]:
             includes.append(match[1])
         else:
-            defines.append(match[2].replace("\\\n", "\v"))
+            defines.append(match[2].replace("\\\n", "\v").replace("\n", "\v"))
     return Directives("\n".join(includes), "\n".join(defines))
 
 

@@ -18,7 +18,8 @@ _PASTED = re.compile(r"(\w*)\s*##\s*(\w*)")
 _FLAG = re.compile(r"[A-Z]+_(?=[a-z])")  # an unknown macro may have added it
 _ARGUMENT = re.compile(r"[(,]\s*(\w+)\s*(?=[,)])")
 _MOST_VARIANTS = 8
-_DEEPEST = 40
+_MOST_REACHED = 400  # macros that one leads to
+_SHALLOW = 60  # and so few that following them cannot recurse too deep
 
 
 class MacroTable:
@@ -31,8 +32,8 @@ class MacroTable:
     def __init__(self, defines: Mapping[str, str]) -> None:
         self.defines = defines
         self._shapes: dict[tuple[str, tuple[str, ...]], Shape | None] = {}
-        self._reach: dict[str, frozenset[str] | None] = {}
-        self._mentions: dict[str, set[str]] = {}
+        self._reach: dict[str, dict[str, None] | None] = {}
+        self._mentions: dict[str, list[str]] = {}
         self._spellings: dict[str, tuple[str, ...]] = {}
 
     @cached_property
@@ -53,7 +54,7 @@ class MacroTable:
             if name not in found and (shape := self._shape(name, path)):
                 found[name] = shape
                 if shape.form is Form.LIST:
-                    pending += self._lines.keys() & words(shape.template)
+                    pending += self._lines.keys() & WORD.findall(shape.template)
         return dict(sorted(found.items()))
 
     def _shape(self, name: str, asker: str, outer: str = "") -> Shape | None:
@@ -64,6 +65,9 @@ class MacroTable:
             definitions = _nearest(definitions, asker)
         key = name, tuple(path for path, _ in definitions)
         if key not in self._shapes:
+            if not outer and len(reached := self._reached(name) or ()) > _SHALLOW:
+                for inner in list(reached)[: 0 : -_SHALLOW // 4]:
+                    self._shape(inner, asker, name)
             self._shapes[key] = merged([self._defined(path, line) for path, line in definitions])
         return self._shapes[key]
 
@@ -80,20 +84,25 @@ class MacroTable:
         reached = self._reached(name)
         return reached is None or outer in reached
 
-    def _reached(self, name: str) -> frozenset[str] | None:
-        """The macros that one leads to, or None if they are too many to follow."""
+    def _reached(self, name: str) -> dict[str, None] | None:
+        """The macros that one leads to, nearest first; or None if they are too many to follow."""
         if name not in self._reach:
-            seen, pending = {name}, [name]
-            while pending and len(seen) <= 2 * _DEEPEST:
-                fresh = self._mentioned(pending.pop()) - seen
-                seen |= fresh
+            seen, pending = {name: None}, [name]
+            for each in pending:
+                fresh = (
+                    [inner for inner in self._mentioned(each) if inner not in seen]
+                    if len(seen) <= _MOST_REACHED
+                    else []
+                )
+                seen |= dict.fromkeys(fresh)
                 pending += fresh
-            self._reach[name] = None if pending else frozenset(seen)
+            self._reach[name] = seen if len(seen) <= _MOST_REACHED else None
         return self._reach[name]
 
-    def _mentioned(self, name: str) -> set[str]:
+    def _mentioned(self, name: str) -> list[str]:
         if name not in self._mentions:
-            self._mentions[name] = self._lines.keys() & words(" ".join(line for _, line in self._lines[name]))
+            text = " ".join(line for _, line in self._lines[name])
+            self._mentions[name] = sorted(self._lines.keys() & WORD.findall(text))
         return self._mentions[name]
 
     def affected_since(self, earlier: MacroTable) -> Iterable[str]:
@@ -110,7 +119,7 @@ class MacroTable:
         now, then = ([path for path, _ in table._lines.get(name, ())] for table in (self, earlier))
         shapes = [(self._shape(name, path), earlier._shape(name, path)) for path in {*now, *then, "\0"}]
         if len({*now, *then}) > 1 or any(a and a.form is Form.LIST for a, _ in shapes):
-            return any(a or b for a, b in shapes) or any(self._defined(*d) for d in self._lines.get(name, ()))
+            return any(table._defined(*each) for table in (self, earlier) for each in table._lines.get(name, ()))
         return any(a != b for a, b in shapes)
 
     @cached_property
@@ -171,6 +180,13 @@ class MacroTable:
 def _nearest(definitions: list[tuple[str, str]], asker: str) -> list[tuple[str, str]]:
     if configured := [definition for definition in definitions if not definition[0]]:
         return configured
-    shared = [shared_folders(path, asker) for path, _ in definitions]
-    most = max(shared)
-    return [definition for definition, count in zip(definitions, shared, strict=True) if count == most][:_MOST_VARIANTS]
+    ranks = [_nearness(path, asker) for path, _ in definitions]
+    best = max(ranks)
+    return [definition for definition, rank in zip(definitions, ranks, strict=True) if rank == best][:_MOST_VARIANTS]
+
+
+def _nearness(header: str, asker: str) -> tuple[bool, int]:
+    """First come the headers in the asker's folder, in one above it, or under an `include` folder in one of those."""
+    shared = shared_folders(header, asker)
+    rest = header.split("/")[shared:]
+    return len(rest) == 1 or rest[0] == "include", shared

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -29,6 +30,7 @@ _NO_NAME = re.compile(r"(?:[^\w$]++|\d[\w.]*+)*+")
 _FEW_ITEMS = 4
 
 
+@lru_cache(maxsize=4096)
 def number(text: str) -> str:
     if text.isdecimal():
         return terms.literal(text[:20])
@@ -71,7 +73,9 @@ class Expressions(Names):
 
     def identifier(self, node: Node) -> str:
         position = node.start_byte
-        word = self.text[position : node.end_byte]
+        return self.name_at(self.text[position : node.end_byte], position)
+
+    def name_at(self, word: str, position: int) -> str:
         if (local := self.locals.get(word)) is not None:
             self.occur(word, position, READ, local.context)
             return local.term

@@ -22,18 +22,26 @@ from xrefd_indexer.languages.cpp.reading.shapes import Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import OPENERS, Wrapping
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
 from xrefd_indexer.model import Declaration, Kind, Role
-from xrefd_indexer.text import WORD, as_ascii
+from xrefd_indexer.text import WORD, as_ascii, words
 
-_CPP_SIGN = re.compile(
-    r"::|\b(?:class|namespace)\s+[\w{]|template\s*<|(?:public|private|protected)\s*:|\boperator\b|&\s*\w+[,)]\s*(?:const|\{)"
+_CPP_SIGNS = [
+    re.compile(sign)
+    for sign in (
+        r"::",
+        r"class\s+\w+\s*[:{]",
+        r"namespace\s+\w*\s*\{",
+        r"template\s*<",
+        r"p(?:ublic|rivate|rotected)\s*:",
+        r"operator\s*[^\w\s;,)]",
+        r"& ?\w+\)\s*const\b",
+    )
+]
+_ONLY_IN_CPP = frozenset(
+    "new delete class this template typename namespace using private public protected virtual friend operator try "
+    "catch throw explicit mutable concept requires and or not xor compl final override".split()
 )
-_CPP_KEYWORD = re.compile(
-    r"\b(?:new|delete|class|this|template|typename|namespace|using|private|public|protected|virtual|friend|operator|try|"
-    r"catch|throw|explicit|mutable|concept|requires|and|or|not|xor|compl|final|override)\b(?<!\$)"
-)
-_KEYWORD_AS_NAME = re.compile(
-    r"\b(?:new|class|private|public|template|namespace|virtual|try|friend)(?=\s*(?:[,;)=]|->|\.\w))"
-)
+_TELLTALES = frozenset("new class private public template namespace virtual try friend".split())
+_AS_A_NAME = r"(?=\s*(?:[,;)=]|->|\.\w))"  # in a header, which might be C++ after all, only this tells
 _OPERATOR_CALL = re.compile(r"operator(?:(?<=\.operator)|(?<=->operator))(?:\(\)|\[\]|[^\w\s(]{1,3})(?=\()")
 # `f(a) int a; {` is read as `f(a) { int a;`
 _OLD_STYLE = re.compile(r"(\n\w[\w *]*+\((?!void\))\w++(?:,\s*\w++)*+\))\s((?:\s*+\w[^;{}=]{1,200}+;){1,30}+\s*+)\{")
@@ -50,14 +58,17 @@ def extract(text: str, shapes: Mapping[str, Shape], suffix_says: str) -> FactsBu
     plain_c = suffix_says == "c" or (not suffix_says and not _is_cpp(file))
     code = as_ascii(rewritten.text)  # the parser's own copy, in which words may be disguised
     if plain_c:
-        code = (_CPP_KEYWORD if suffix_says else _KEYWORD_AS_NAME).sub(lambda word: "_" + word[0][1:], code)
+        for word in (_ONLY_IN_CPP if suffix_says else _TELLTALES) & words(text):
+            code = re.sub(
+                rf"{word}(?<![\w$]{word})" + (r"(?![\w$])" if suffix_says else _AS_A_NAME), f"_{word[1:]}", code
+            )
     else:
         code = _OPERATOR_CALL.sub(lambda word: "_" * len(word[0]), code)
     return Extractor(rewritten, code.encode(), plain_c=plain_c, names_parameters=suffix_says == "c").run()
 
 
 def _is_cpp(file: Preprocessed) -> bool:
-    return "::" in file.code or bool(_CPP_SIGN.search(file.code))
+    return any(sign.search(file.code) for sign in _CPP_SIGNS)
 
 
 class Extractor(Repair):
@@ -68,7 +79,7 @@ class Extractor(Repair):
         ):  # fmt: skip
             register()
         rewritten = self.rewritten
-        self.retries = 20 * len(self.text) + 100_000
+        self.retries = 8 * len(self.text) + 100_000
         self.facts.problem = rewritten.problem
         self._anchors = [aside.anchor for aside in rewritten.asides]
         self._macro_values: dict[int, tuple[str, int]] = {}
@@ -184,7 +195,7 @@ class Extractor(Repair):
                 role = Role.PARAMETER.value if declared == word.start() else READ
                 record(word[0], word.start(), role, f"{terms.ARGUMENT}{declared}")
         value, scope = self._macro_values.get(offset) or (self._constant(define), 0)
-        names = [terms.name(parameter) for parameter in parameters]
+        names = [terms.name(parameter) for parameter in parameters] if parameters else ()
         first = define.first if define.first != offset else -1
         detail = terms.detail(0, scope, flags, value, names, first=first)
         self.facts.declare(

@@ -26,6 +26,8 @@ Span = tuple[int, int]
 
 _WORD = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
 _NEXT_LINE = re.compile(r"\n[ \t]*+(?=[^\W\d])")
+_ONE_NAME = re.compile(r"\s*([^\W\d]\w*)\s*")
+_RESERVED = lexing.KEYWORDS | {"true", "false", "nullptr"}
 _OPEN = re.compile(r"\s*\(")
 _ENUMERATORS = nodes.kind("enumerator_list")
 _MOST_SUSPECTS = 6
@@ -75,6 +77,10 @@ class Repair(Statements):
         return node if whole and not node.has_error and in_class == (self.place.where is Where.CLASS) else None
 
     def _piece(self, start: int, end: int) -> str:
+        if not _WORD.search(self.text, start, end):
+            return UNKNOWN
+        if (plain := self._lone_name(start, end)) is not None:
+            return plain
         for opener, closer in self.pieces.blocks(start, end):
             if opener not in self.pieces.closed:
                 return self._unclosed(start, opener, closer)
@@ -87,6 +93,11 @@ class Repair(Statements):
         if not found or any(node.has_error for node in found):
             self._sweep(start, end, count)
         return term
+
+    def _lone_name(self, start: int, end: int) -> str | None:
+        """The term of a stretch that is one name, which needs no parse."""
+        match = _ONE_NAME.fullmatch(self.text, start, end)
+        return self.name_at(match[1], match.start(1)) if match and match[1] not in _RESERVED else None
 
     def _unfinished_line(self, start: int, end: int, wrapping: Wrapping) -> int:
         """Where a whole statement starts on a line of its own, after one that is still being typed; or 0."""
@@ -225,9 +236,9 @@ class Repair(Statements):
 
     def _parse(self, start: int, end: int, gaps: list[Span], wrapping: Wrapping) -> tuple[list[Node], bool]:
         """The nodes of a stretch with some gaps, and whether they are whole."""
-        spans = _between(start, end, gaps)
-        self.retries -= 200 + sum(b - a for a, b in spans)
         tail = len(self.text) - len(CLOSERS)
+        spans = _between(max(start, len(OPENERS)), min(end, tail), gaps)  # a node may reach into its wrapping
+        self.retries -= 200 + sum(b - a for a, b in spans)
         node = root = nodes.parse(self.buffer, wrapping.around(spans, tail))
         while node.named_child_count and node.start_byte < len(OPENERS):
             inside = [child for child in node.named_children if child.start_byte < len(OPENERS) < child.end_byte]
@@ -238,6 +249,8 @@ class Repair(Statements):
         return (found, not root.has_error) if root.kind_id != nodes.ERROR else ([root], False)
 
     def fragments(self, start: int, end: int) -> list[str]:
+        if (plain := self._lone_name(start, end)) is not None:
+            return [plain]
         place, pieces, root = self.place, self.pieces, self.root
         if place.where is not Where.BLOCK:
             self.place = Place(self.scope, Where.BLOCK, place.container, member=True)
@@ -255,6 +268,8 @@ class Repair(Statements):
     def _fragment(self, start: int, end: int) -> str:
         if not _WORD.search(self.text, start, end):
             return UNKNOWN
+        if (plain := self._lone_name(start, end)) is not None:
+            return plain
         for wrapping in (Wrapping.CALL, Wrapping.TYPE):
             if wrapping is Wrapping.CALL or not DECLARES.fullmatch(self.text, start, end):
                 found, whole = self._parse(start, end, [], wrapping)
@@ -303,8 +318,8 @@ def _is_unfinished(code: str) -> bool:
 def _between(start: int, end: int, gaps: list[Span]) -> list[Span]:
     spans = []
     for first, last in sorted(gaps):
-        if first > start:
-            spans.append((start, first))
+        if start < min(first, end):
+            spans.append((start, min(first, end)))
         start = max(start, last)
     return [*spans, (start, end)] if start < end else spans
 

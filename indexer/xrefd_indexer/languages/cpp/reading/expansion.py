@@ -93,6 +93,11 @@ class Expansion(Buffer):
         code, template, offset = source.code, shape.template, source.base + word.start()
         if not all(_ONE_WORD.fullmatch(code, *arguments[number]) for number in _pasted_parameters(template)):
             return None
+        if "typeof" in template:
+            types = "".join(
+                chr(FIRST_MARK + n) for n, span in enumerate(arguments) if lexing.starts_type(code, span[0])
+            )
+            template = re.sub(rf"\b_*typeof_*\s*\(([{types}])\)", r"\1", template) if types else template
         callees = {}
         for mark in set(shapes.CALLED_PARAMETER.findall(template)):
             start, end = arguments[ord(mark) - FIRST_MARK]
@@ -147,7 +152,8 @@ def _pasted_parameters(template: str) -> set[int]:
 def _respelt(template: str) -> str:
     template = re.sub(r"\b_*typeof_*\b", "sizeof" if "compatible_p" in template else "decltype", template)
     pattern = rf"\b(?:__builtin_)?offsetof\s*\(((?:[^(),]|{lexing.PARENTHESES})*),"
-    return re.sub(pattern, r"sizeof(((\1 *) 0)->", template)
+    template = re.sub(pattern, r"sizeof(((\1 *) 0)->", template)
+    return re.sub(rf"(?<=,)(\s*)decltype\b|\bdecltype(?=\s*{lexing.PARENTHESES}\s*,)", " sizeof", template)
 
 
 def macro_arguments(code: str, start: int, end: int, arity: int = -1) -> list[tuple[int, int]]:
@@ -181,4 +187,4 @@ def _applies(name: str, shape: Shape, previous: str, after: str) -> bool:
         return True
     if previous in ("const", "override", "noexcept"):
         return after in (";", "=", ":") and bool(shape.template or "_" in name)
-    return after in ("*", "&", "[", "::") and (previous in KEYWORDS - lexing.STATEMENTS or "_" in name)
+    return after in ("*", "&", "::") and (previous in KEYWORDS - lexing.STATEMENTS or "_" in name)

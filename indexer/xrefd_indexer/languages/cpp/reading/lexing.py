@@ -30,6 +30,7 @@ _PROSE = re.compile(
     """,
     re.VERBOSE,
 )
+_TYPE_START = re.compile(rf"\s*(?:{'|'.join(sorted(BUILTINS | TAGS))}|const)\b")
 _BRACKET = re.compile(r"[][(){}]")
 _BRACKET_OR_COMMA = re.compile(r"[(){},]")
 _NESTED = r"[^()]*+"
@@ -127,6 +128,10 @@ def token_ending(code: str, end: int) -> str:
     while start and end - start < 200 and (code[start - 1].isalnum() or code[start - 1] in "_$"):
         start -= 1
     return code[start:end] or code[max(0, end - 1) : end]
+
+
+def starts_type(code: str, offset: int) -> bool:
+    return bool(_TYPE_START.match(code, offset))
 
 
 def _is_source_annotation(word: str) -> bool:

@@ -14,6 +14,7 @@ from xrefd_indexer.languages.cpp.reading.shapes import HEAD
 _DIRECTIVE = re.compile(r"#[ \t]*+(\w*+)[ \t]*+([^\n]*+(?:(?<=\\)\n[^\n]*+)*+)")
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
 _HAS_FEATURE = re.compile(rf"__has_\w+\s*{lexing.PARENTHESES}")
+_CONSTANT = re.compile(r"[\s(]*+\d\w*+[\s)]*+")
 _CONFLICT = re.compile(r"^[<=>|]{7}.*", re.MULTILINE)
 _PLAIN_START = re.compile(r"\s*(?:if\b|[A-Z_][A-Z0-9_]+\b)")
 _DEEPEST = 30
@@ -31,6 +32,7 @@ class Define(Struct, gc=False):
     parameters: list[tuple[str, int]] | None
     conditional: bool
     first: int
+    constant: bool  # its body is only a number
     until: int = NEVER  # its `#undef`
 
 
@@ -92,10 +94,15 @@ class Preprocessed:
         earlier = self.by_name.setdefault(name, [])
         first = earlier[-1].first if earlier and earlier[-1].until == NEVER else offset
         conditional = len(self._groups) > self._guard_depth
-        define = Define(name, offset, match.start(), head.end(), match.end(), parameters, conditional, first)
+        constant = _CONSTANT.fullmatch(self.clean, head.end(), match.end()) is not None
+        define = Define(name, offset, match.start(), head.end(), match.end(), parameters, conditional, first, constant)
         if not self._doubts[-1]:
-            body = self.clean[head.end() : match.end()]
-            self._values[name] = conditions.value(body, self._values) if conditional or len(body) < 8 else 1
+            body = self.clean[head.end() : match.end()].strip()
+            self._values[name] = (
+                conditions.value(body, self._values)
+                if conditional or (len(body) < 7 and not body.startswith("0x"))
+                else 1
+            )
         earlier.append(define)
         self.defines.append(define)
 

@@ -83,6 +83,10 @@ class Quirks(Expansion):
         self, source: Source, done: int, word: re.Match[str], inside: tuple[int, int] | None, before: int
     ) -> int | None:
         code, name = source.code, word[0]
+        if inside and _RESPELT.get(name) == "decltype" and lexing.starts_type(code, inside[0]):
+            self._copy(source, done, word.start())
+            self._instantiate(source, word, "\ue000", [inside])  # `typeof(int)`
+            return inside[1] + 1
         if name in _RESPELT and (inside or name[0] == "_"):
             self._copy(source, done, word.start())
             self._make(_RESPELT[name], None)

@@ -23,11 +23,13 @@ from xrefd_indexer.languages.cpp.reading.quirks import (
 )
 from xrefd_indexer.languages.cpp.reading.shapes import Form, Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import CLOSERS, OPENERS
+from xrefd_indexer.text import WORD
 
 UNWRAP = "$unwrap"  # stands for whatever an unknown macro does to the value that it assigns
 PASTE = "$"  # fills the place of `##` in a macro's body
 
 _INTERESTING = re.compile(r"[A-Z_](?<![\w$].)(?:(?<=_)[_A-Z]\w*+|[A-Z0-9_]{2,}+(?![\w$]))")
+_FEW_WORDS = 60  # are quicker to search for one by one
 _OPEN = re.compile(r"\s*\(")
 _AFTER_STAR = re.compile(r"\*(?<=[\w>]\*) ([a-z]\w*+) ([a-z]\w*+)")  # `Node* nonnull node`: the first is an annotation
 _CLASS_HEADS = [re.compile(rf"{tag}\s+(?:\w+\s+)??([A-Z][A-Z0-9]+)\s*(?:[{{:]|final\b)") for tag in ("class", "struct")]
@@ -40,8 +42,8 @@ class Rewriter(Quirks):
             name for name, after in _AFTER_STAR.findall(file.code) if {name, after}.isdisjoint(KEYWORDS - {"const"})
         }
         super().__init__(file, dict.fromkeys(between - {"const"}, Shape(Form.BLANK, "", -1)) | dict(known))
-        own = (define.name for define in file.defines if define.parameters is not None or define.end - define.body < 80)
-        self._lower = [name for name in {*self._known, *own} if not _INTERESTING.fullmatch(name)]
+        own = (define.name for define in file.defines if not define.constant)
+        self._lower = {name for name in {*self._known, *own} if not _INTERESTING.fullmatch(name)}
         self._make(OPENERS, None)
         self._rewrite_file()
         self.end = self._length
@@ -53,6 +55,10 @@ class Rewriter(Quirks):
         events = [match.start() for match in _INTERESTING.finditer(code)]
         for lead in LEADS:
             events += [match.start() - 2 * (match[0] == "*") for match in lead.finditer(code)]
+        if len(self._lower) > _FEW_WORDS:
+            return Source(
+                code, base, sorted({*events, *(w.start() for w in WORD.finditer(code) if w[0] in self._lower)})
+            )
         for word in self._lower:
             at = code.find(word)
             while at >= 0:
@@ -83,7 +89,7 @@ class Rewriter(Quirks):
                 (Aside(anchor(branch.start), Part.BRANCH), self._source(code, branch.start), 0, len(code))
             )
         for define in file.defines:
-            if ANY_NAME.search(file.clean, define.body, define.end):
+            if not define.constant and ANY_NAME.search(file.clean, define.body, define.end):
                 code = file.clean[define.body : define.end].replace("\\\n", " \n")
                 code = _PASTING.sub(_pasted, code).replace("#", " ")
                 aside = Aside(anchor(define.start), Part.BODY, define=define)

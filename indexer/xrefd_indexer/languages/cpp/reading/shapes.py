@@ -54,7 +54,7 @@ _OPEN = re.compile(r"\s*\(")
 _ATTRIBUTE = re.compile(
     rf"(?:__attribute(?:__)?|__declspec|_Pragma|__pragma|alignas|_Alignas|noexcept|throw)\s*{PARENTHESES}"
     r'|\[\[.*?\]\]|extern\s*"\s*"(?!\s*\{)|__(?:\w+__|cdecl|\w+call)\b(?<!__LINE__)(?<!__FILE__)(?<!__func__)(?<!__COUNTER__)'
-    r"(?<!__FUNCTION__)(?!\s*\()"
+    rf"(?<!__FUNCTION__)(?!\s*\(|{MARK})"
 )
 _CALLS = re.compile(r"(?:\s*[A-Z]\w*\s*\(\)\s*[;,]?){2,}\s*")
 _PARAMETER_CALLS = re.compile(rf"(?:\s*{MARK}\s*\(\)\s*[;,]?)+\s*")
@@ -68,7 +68,10 @@ _DEFAULTED = re.compile(r">(?:\s*::\s*\w+)?[\s*]*= \w+\s*$")  # a template param
 _TYPE = re.compile(
     rf"(?:(?:const|static|struct|union|enum|unsigned)\b[^;]*?\{{.*\}}|(?:{NAME}|[\s:])+(?:<[^()]*>|[*&])[\s*&]*|\([\w\s]*\*\s*{MARK}\s*\))"
 )
-_BRACES = r"\{(?:[^{}]++|\{[^{}]*+\})*+\}"
+_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
+_INITIALISED = re.compile(rf"(?:^|(?<=;))([^;={{}}]{{1,300}}+)=((?:[^;(){{}}]++|{PARENTHESES}|{_BRACES})++)(?=;|$)")
+_ASSERTION = re.compile(rf"\b(?:static_assert|_Static_assert)\s*{PARENTHESES}\s*;")
+_VALUE_BLOCK = re.compile(r"\s*\(\{([^{}]*;)\s*(\((?:[^;]*))\s*;\s*\}\)\s*")  # `({ int n; (T *) f(n); })`
 _CHECK = re.compile(rf"(?<=;)\s*if\s*{PARENTHESES}\s*(?:{_BRACES}|return\b[^;{{}}]*;)(?!\s*(?:else|$))")
 _FUNCTION_BODY = re.compile(rf"(?:(?<=\))|(?<=\) const)|(?<= override))\s*{_BRACES}")
 _ASSIGNED = re.compile(rf"(?:^|[;}}])\s*{MARK}\s*=(?!=)")
@@ -116,7 +119,8 @@ def shape_of(macro: Macro, shapes: Shapes) -> Shape | None:
     if arity < 0 and _ALIAS.fullmatch(template):
         if template in KEYWORDS:
             return None if template in lexing.BUILTINS else Shape(Form.SYNTAX, template, arity)
-        return Shape(Form.ALIAS, template, arity)
+        target = shapes(template) if template != macro.name else None
+        return target if target and target.arity >= 0 else Shape(Form.ALIAS, template, arity)
     if (
         len(bare) <= LONGEST_TEMPLATE
         and not _PARAMETER_CALLS.fullmatch(lexing.skeleton(bare))
@@ -198,9 +202,26 @@ def declared_word(shape: Shape) -> str:
 
 
 def _essential(template: str) -> str:
-    """Without the checks and function bodies that hold no argument, which would only take time to parse."""
+    """Without what would only take time to parse: checks, bodies and initialisers that no binding depends on."""
+    template = _ASSERTION.sub("", template)
+    if (block := _VALUE_BLOCK.fullmatch(template)) and not _SPECIAL_ARGUMENT.search(block[1]):
+        template = block[2]
     template = _CHECK.sub(lambda found: found[0] if re.search(MARK, found[0]) else "", template)
-    return _FUNCTION_BODY.sub(lambda found: found[0] if re.search(MARK, found[0]) else " {}", template)
+    template = _FUNCTION_BODY.sub(lambda found: found[0] if re.search(MARK, found[0]) else " {}", template)
+    if template.count("{") != template.count("}"):
+        return template
+    return _INITIALISED.sub(_without_initialiser, template)
+
+
+def _without_initialiser(match: re.Match[str]) -> str:
+    head, value = match[1], match[2]
+    declaration, before = _DECLARATION.match(head + "="), match.string[: match.start()]
+    if not declaration or before.count("(") != before.count(")") or before.count("{") != before.count("}"):
+        return match[0]
+    continued = match.end() == len(match.string) and value.rstrip().endswith(")")  # `REGISTER(x).Then()`
+    if continued or "auto" in head or _SPECIAL_ARGUMENT.search(value):
+        return match[0]
+    return "" if UNIQUE.search(declaration[2]) or head[declaration.end(2) :].lstrip().startswith("(") else f"{head}= 0"
 
 
 def _is_syntax(template: str, arity: int) -> bool:
@@ -210,9 +231,11 @@ def _is_syntax(template: str, arity: int) -> bool:
         return True
     if _DEFAULTED.search(template) or re.match(r"\s*:(?!:)", template):
         return True
-    if template.count("{") != template.count("}") or template.rstrip().endswith((",", "::", ":")):
+    if template.count("{") != template.count("}") or template.rstrip().endswith(":"):
         return True
     outline = lexing.skeleton(template)
+    if outline.rstrip().endswith(","):
+        return not re.search(rf"{NAME}\s+{NAME}", outline)  # items of a list, and not assembly
     if _LOOP.search(outline) and not _DO_WHILE.search(outline):
         return True
     if arity > 0 and (_SPECIAL_ARGUMENT.search(template) or _ASSIGNED.search(outline) or _pastes(template)):
