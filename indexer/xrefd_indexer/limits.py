@@ -3,6 +3,8 @@
 MAX_NESTING = 200  # depth of syntax
 MAX_EXPANSION = 20_000  # tokens that one macro expands to
 REGEX_SECONDS = 5.0  # for one regular expression on one file
+MAX_QUERY = 2000  # characters of a search
+MAX_REPEATS = 100_000  # the product of a pattern's counts, since `regex` writes out `(a{1000}){1000}` in full
 MAX_PARSED_BYTES = 32 << 20  # a larger file has words, and no facts
 MAX_FILE_BYTES = 256 << 20  # a larger file is skipped
 MAX_SETTINGS_BYTES = 1 << 20  # one settings or ignore file

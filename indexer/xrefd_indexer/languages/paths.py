@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
+from os.path import commonprefix
+
+
+def shared_folders(a: str, b: str) -> int:
+    return commonprefix([a, b]).count("/")  # noqa: RUF071 (only whole folders are counted)
 
 
 def distance(path: str, origin: str) -> tuple[int, int, str]:
     """A sort key: most folders in common first, then the shallowest."""
-    parts = path.split("/")
-    shared = takewhile(lambda pair: pair[0] == pair[1], zip(parts, origin.split("/"), strict=False))
-    return -len(list(shared)), len(parts), path
+    return -shared_folders(f"{path}/", f"{origin}/"), path.count("/"), path

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from xrefd_indexer.limits import REGEX_SECONDS
+from xrefd_indexer.limits import MAX_QUERY, MAX_REPEATS, REGEX_SECONDS
 from xrefd_indexer.queries import QueryError
 from xrefd_indexer.queries.filters import FileFilter
 from xrefd_indexer.queries.references import whole_word
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from xrefd_indexer.languages.base import Files
     from xrefd_indexer.workspace import State
 
-MAX_QUERY = 2000  # characters
-MAX_REPEATS = 100_000  # the product of a pattern's counts, since `regex` writes out `(a{1000}){1000}` in full
 
 _TERM = re.compile(
     r"""(?P<minus>-(?=[\w"/*?]))?  (?:(?P<field>path|lang|defs?|refs?):(?!:))?

@@ -172,6 +172,12 @@ class State:
         if shape and likely:
             pattern = re.compile(shape)
             likely = FrozenBitMap([file for file in likely if pattern.search(self.text(file))])
+        if "_" in name and (protos := files & self.files("proto")):  # generated C++ spells `Outer.Inner` `Outer_Inner`
+            likely = (
+                likely
+                | self.mentioning(name.rpartition("_")[2], protos)
+                | self.mentioning(name.partition("_")[0], protos)
+            )
         if files.intersect(self.files(languages.CPP)) and (others := self.macros.spellings(name)):
             return likely | self._holding(Needle(others), files)
         return likely

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
-from xrefd_indexer.languages.cpp.paths import shared_folders
+from xrefd_indexer.languages.paths import shared_folders
 
 _STANDARD = re.compile(
     r"""(?:sys|net|netinet|arpa|bits)/.* | [^./]+ | (?:

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from xrefd_indexer.languages.cpp.paths import shared_folders
 from xrefd_indexer.languages.cpp.reading import lexing
 from xrefd_indexer.languages.cpp.reading.shapes import Form, Shape, merged, parse_macro, shape_of
 from xrefd_indexer.languages.cpp.terms import DIRECTIVE, LISTING
+from xrefd_indexer.languages.paths import shared_folders
 from xrefd_indexer.text import WORD, words
 
 _NAMED_LINE = re.compile(r"^(\w+).*", re.MULTILINE)
@@ -152,7 +152,11 @@ class MacroTable:
             word = "inline" if name == DIRECTIVE else name.rpartition(":")[2].lstrip("#")
             stems = set() if name == LISTING else self._stems(word)
             makers = {macro for macro in self._users(stems) - stems if self._makes(macro, word, stems)}
-            self._spellings[name] = tuple(sorted(filter(WORD.fullmatch, stems - {word} | makers)))
+            cuts = [cut for cut, letter in enumerate(word[:-1]) if letter == "_" and cut]
+            affixes = {
+                part for cut in cuts for part in (word[: cut + 1], word[cut:])
+            }  # a source file's own macro may paste
+            self._spellings[name] = tuple(sorted(filter(WORD.fullmatch, (stems | makers | affixes) - {word})))
         return self._spellings[name]
 
     def _stems(self, name: str) -> set[str]:

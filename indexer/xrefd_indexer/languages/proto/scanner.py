@@ -8,7 +8,7 @@ import msgspec
 
 from xrefd_indexer.facts import FactsBuilder
 from xrefd_indexer.languages.declared import record_include
-from xrefd_indexer.languages.proto.model import SCALARS, FieldDetail, Path, joined
+from xrefd_indexer.languages.proto.model import ENUM_FUNCTIONS, SCALARS, FieldDetail, Path, joined
 from xrefd_indexer.languages.scanning import COMMENT, TOO_DEEP, Tokens, is_name, quoted
 from xrefd_indexer.limits import MAX_NESTING
 from xrefd_indexer.model import Declaration, Kind, Role
@@ -241,4 +241,6 @@ class _Scanner:
         if kind is Kind.ENUMERATOR and len(outer) == 1:
             self.facts.top_names.add(name)
         elif kind in (Kind.MESSAGE, Kind.ENUM, Kind.ENUMERATOR):  # as generated C++ spells it
-            self.facts.top_names.add("_".join([*outer, name]))
+            flat = "_".join([*outer, name])
+            self.facts.top_names.add(flat)
+            self.facts.top_names.update(f"{flat}_{suffix}" for suffix in ENUM_FUNCTIONS if kind is Kind.ENUM)

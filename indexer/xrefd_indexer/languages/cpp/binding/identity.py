@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp.binding.meanings import (
     Class,
     Env,
@@ -24,6 +25,7 @@ from xrefd_indexer.languages.cpp.binding.units import (
     TAG_KINDS,
     Entity,
     Scope,
+    Unit,
 )
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, PROTO
 from xrefd_indexer.languages.cpp.terms import Flag
@@ -49,6 +51,11 @@ def class_key(scope: Scope) -> Hashable:
 
 
 class Identity(Origins):
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
+        self._signatures: dict[Entity, tuple[str, ...]] = {}
+        self._homes: dict[Hashable, Unit | None] = {}
+
     def symbol(self, entity: Entity) -> Symbol | None:
         """None for what is declared outside the workspace."""
         if entity.symbol is None:
@@ -149,49 +156,52 @@ class Identity(Origins):
 
     def signature(self, function: Entity) -> tuple[str, ...]:
         """The parameter types, however they are spelt."""
-        numbered = tuple((each.name, Slot(str(n))) for n, each in enumerate(function.detail.template))
-        types = self.parameter_types(Hit(function, numbered))
-        return tuple(spelling(each if isinstance(each, Reference) else bare(each)) for each in types)
+        if (spelt := self._signatures.get(function)) is None:
+            numbered = tuple((each.name, Slot(str(n))) for n, each in enumerate(function.detail.template))
+            types = self.parameter_types(Hit(function, numbered))
+            spelt = tuple(spelling(each if isinstance(each, Reference) else bare(each)) for each in types)
+            self._signatures[function] = spelt
+        return spelt
 
     def _linked(self, entity: Entity, path: str, site: Site) -> Symbol | None:
         """A function or variable of a namespace. It is one symbol in all files, unless its linkage is internal."""
-        name, unit = entity.name, entity.unit
-        seen = [each for each in self.table(name, unit).namespaces.get(path, ()) if each.unit.file != LIBRARY]
-        seen = [
-            each
-            for each in seen
-            if (each.kind in FUNCTION_KINDS) == (entity.kind in FUNCTION_KINDS) and each.kind not in TAG_KINDS
-        ]
-        if entity.detail.specialises is not None and (
-            general := [e for e in seen if e.detail.specialises is None and e.detail.template]
-        ):
-            count = len(entity.detail.parameters)
-            return self.symbol(min(general, key=lambda each: len(each.detail.parameters) != count))
-        signature: Hashable = None
-        if entity.kind in FUNCTION_KINDS and not self._is_c(entity, path):
-            signature = self.signature(entity), len(entity.detail.template)
-            count = len(entity.detail.parameters)
+        function, count = entity.kind in FUNCTION_KINDS, len(entity.detail.parameters)
+        if entity.detail.specialises is not None:
+            seen = self._namesakes(entity, path)
+            if general := [each for each in seen if each.detail.specialises is None and each.detail.template]:
+                return self.symbol(min(general, key=lambda each: len(each.detail.parameters) != count))
+        signature = self.signature(entity) if function and not self._is_c(entity, path) else None
+        key = path, entity.name, signature, 0 if signature is None else len(entity.detail.template)
+        asked = key, entity.unit, function, entity.declaration.defines
+        if asked not in self._homes:
+            self._homes[asked] = self._home(entity, path, signature)
+        home = self._homes[asked]
+        return CppSymbol((*key, home and home.file), entity, site, private=home is not None and home.is_source)
+
+    def _namesakes(self, entity: Entity, path: str) -> list[Entity]:
+        """The functions, or else the variables, of its name and namespace that a declaration's file sees."""
+        seen = self.table(entity.name, entity.unit).namespaces.get(path, ())
+        kinds = FUNCTION_KINDS if entity.kind in FUNCTION_KINDS else (Kind.VARIABLE,)
+        return [each for each in seen if each.kind in kinds and each.unit.file != LIBRARY]
+
+    def _home(self, entity: Entity, path: str, signature: tuple[str, ...] | None) -> Unit | None:
+        """The file that a function or variable is private to."""
+        unit, seen = entity.unit, self._namesakes(entity, path)
+        if signature is not None:
             seen = [
-                e
-                for e in seen
-                if e is entity or (len(e.detail.parameters) == count and self.signature(e) == signature[0])
+                each
+                for each in seen
+                if len(each.detail.parameters) == len(signature) and self.signature(each) == signature
             ]
-        internal = [
-            each
-            for each in seen
-            if _is_internal(each, seen)
-            and (each.unit is unit or not (each.declaration.defines and entity.declaration.defines))
+        exported = any(each.flags & Flag.EXTERN for each in seen)
+        own = [
+            each for each in seen if each.unit is unit or not (each.declaration.defines and entity.declaration.defines)
         ]
-        home = min((each.unit for each in internal), key=lambda each: (each.is_source, each.path), default=None)
-        inline = next(
-            (each for each in seen if each.declaration.defines and each.unit is unit and not unit.is_source), None
-        )
-        alone = all(each.unit is unit or each.declaration.defines for each in seen)
-        if home is None and inline and alone and entity.kind is Kind.FUNCTION and self._has_rival(inline):
-            home = unit
-        return CppSymbol(
-            (path, name, signature, home and home.file), entity, site, private=home is not None and home.is_source
-        )
+        if internal := [each.unit for each in own if _is_internal(each, exported=exported)]:
+            return min(internal, key=lambda each: (each.is_source, each.path))
+        inline = next((each for each in seen if each.declaration.defines and each.unit is unit), None)
+        alone = not unit.is_source and all(each.unit is unit or each.declaration.defines for each in seen)
+        return unit if inline and alone and entity.kind is Kind.FUNCTION and self._has_rival(inline) else None
 
     def _is_c(self, function: Entity, path: str) -> bool:
         """Whether a function is known by its name alone: a .c file declares it, and it is no C++ overload of that."""
@@ -217,8 +227,7 @@ def _alike(a: Entity, b: Entity) -> bool:
     return a.namespace == b.namespace and a.detail.parameters == b.detail.parameters
 
 
-def _is_internal(entity: Entity, seen: list[Entity]) -> bool:
+def _is_internal(entity: Entity, *, exported: bool) -> bool:
     if entity.flags & Flag.STATIC or entity.scope.internal:
         return True
-    constant = entity.kind is Kind.VARIABLE and entity.flags & Flag.CONST and not entity.flags & Flag.C
-    return bool(constant) and not any(each.flags & Flag.EXTERN for each in seen)
+    return entity.kind is Kind.VARIABLE and entity.flags & (Flag.CONST | Flag.C) == Flag.CONST and not exported

@@ -7,7 +7,7 @@ import re
 import sys
 from functools import lru_cache
 
-from xrefd_indexer.languages.cpp.paths import shared_folders
+from xrefd_indexer.languages.paths import shared_folders
 
 _SYSTEMS = {
     "windows": "win win32 win64 windows msvc mingw",

@@ -14,6 +14,8 @@ from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.reading.lexing import KEYWORDS
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
+from xrefd_indexer.languages.proto.binder import ProtoBinder
+from xrefd_indexer.languages.proto.model import ENUM_FUNCTIONS, FieldDetail
 from xrefd_indexer.model import Declaration, Kind
 
 
@@ -95,7 +97,8 @@ class _Generator:
             self._declare("default_instance", Kind.METHOD, origin, inner, terms.in_place(inner), flags=Flag.STATIC)
         else:
             inner = self._scope(ScopeKind.ENUM, outer, name, Flag.TRANSPARENT)
-            for suffix, result in (("Name", _STRING), ("IsValid", _BOOL), ("Parse", _BOOL)):
+            for suffix in ENUM_FUNCTIONS:
+                result = _STRING if suffix == "Name" else _BOOL
                 for scope, stem in {outer: name, top: self._flat(origin.container, name)}.items():
                     self._declare(f"{stem}_{suffix}", Kind.FUNCTION, origin, scope, result, flags=Flag.VARIADIC)
         self.scopes[_dotted(origin.container, name)] = inner
@@ -120,8 +123,6 @@ class _Generator:
         return cases
 
     def _field(self, origin: Declaration) -> None:
-        from xrefd_indexer.languages.proto.model import FieldDetail
-
         field = msgspec.json.decode(origin.detail, type=FieldDetail)
         name = origin.name.lower() + ("_" if origin.name.lower() in KEYWORDS else "")
         type_ = _SCALARS.get(field.type) or self._named(origin, field.type)
@@ -149,8 +150,6 @@ class _Generator:
         self._declare(f"k{_camel(origin.name)}FieldNumber", Kind.FIELD, origin, message, _INT, flags=Flag.STATIC)
 
     def _named(self, origin: Declaration, written: str) -> str:
-        from xrefd_indexer.languages.proto.binder import ProtoBinder
-
         binder = self.index.binder("proto")
         assert isinstance(binder, ProtoBinder)
         symbol = binder.field_type(self.file, origin)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import cast
 
 from xrefd_indexer.facts import Declarations
 from xrefd_indexer.languages.cpp import terms
@@ -97,7 +98,12 @@ class Scope:
             self.key = f"{self.key}::{qualifier}{self.name or number}{special}"
 
     def __repr__(self) -> str:
-        return self.key.lstrip(":") or "the global namespace"
+        names, scope = [], cast("Scope | None", self)
+        while scope:
+            names += [scope.name] if scope.name else []
+            scope = scope.parent
+        lead = "a block in " if self.kind is BLOCK else ""
+        return lead + ("::".join(reversed(names)) or "the global namespace")
 
 
 class Entity:

@@ -12,7 +12,6 @@ from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.extraction.expressions import STRING, number
 from xrefd_indexer.languages.cpp.extraction.pieces import Pieces
 from xrefd_indexer.languages.cpp.extraction.repair import Repair
-from xrefd_indexer.languages.cpp.extraction.statements import TOO_DEEP
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Place, Where
 from xrefd_indexer.languages.cpp.reading.buffer import Aside, Part
 from xrefd_indexer.languages.cpp.reading.neighbours import following
@@ -21,6 +20,7 @@ from xrefd_indexer.languages.cpp.reading.rewriting import Rewriter
 from xrefd_indexer.languages.cpp.reading.shapes import Shape
 from xrefd_indexer.languages.cpp.reading.wrappings import OPENERS, Wrapping
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
+from xrefd_indexer.languages.scanning import TOO_DEEP
 from xrefd_indexer.model import Declaration, Kind, Role
 from xrefd_indexer.text import WORD, as_ascii, words
 

@@ -10,10 +10,9 @@ from xrefd_indexer.languages.cpp.extraction.declarators import AUTO
 from xrefd_indexer.languages.cpp.extraction.scopes import Scopes
 from xrefd_indexer.languages.cpp.extraction.walker import CALL, READ, Where
 from xrefd_indexer.languages.cpp.terms import UNKNOWN, Flag, ScopeKind
-from xrefd_indexer.limits import MAX_NESTING
+from xrefd_indexer.languages.scanning import TOO_DEEP
 from xrefd_indexer.model import Kind, Role
 
-TOO_DEEP = f"it nests more than {MAX_NESTING} deep"
 _DECLARATION = nodes.kind("declaration")
 _IF, _ELSE = nodes.kind("if_statement"), nodes.kind("else_clause")
 

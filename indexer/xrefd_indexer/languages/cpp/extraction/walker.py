@@ -140,12 +140,10 @@ class Walker(ABC):
 
     def own_macro(self, name: str, offset: int) -> str | None:
         """The term for a name that this file defines as a macro, if that definition counts at an offset."""
-        defines = self.own_macros[name]
-        for define in reversed(defines):
-            if define.offset <= offset <= define.until:
-                return terms.macro_name(name, define.first)
-        later = next((define for define in defines if define.offset > offset), None)
-        return terms.macro_name(name, later.first) if later and self.hidden is not None else None
+        if defines := self.rewritten.file.in_force(name, offset):
+            return terms.macro_name(name, defines[-1].first)
+        later = self.hidden is not None and next((each for each in self.own_macros[name] if each.offset > offset), None)
+        return terms.macro_name(name, later.first) if later else None
 
     def declare(
         self,

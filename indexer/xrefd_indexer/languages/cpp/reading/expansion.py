@@ -15,6 +15,7 @@ from xrefd_indexer.languages.cpp.reading.shapes import FIRST_MARK, MARK, NAME, F
 from xrefd_indexer.limits import MAX_EXPANSION
 
 _PIECE = re.compile(rf"(?<!{NAME})(\w*+{MARK}{NAME}*+)")
+_TOO_FAR = "its macros expand too far, so some were read as plain calls"
 _ONE_WORD = re.compile(r"\s*[\w$]*\s*")
 _LONGEST_LEAD = 2000  # from a macro to the `#include` of the list that calls it
 
@@ -24,12 +25,12 @@ class Expansion(Buffer):
         super().__init__(file)
         self._known = known
         self._own: dict[tuple[int, ...], Shape | None] = {}
-        self._budget = 4 * len(file.code) + 100 * MAX_EXPANSION
+        self._budget = 4 * len(file.code) + 40 * MAX_EXPANSION
 
     def _shape(self, name: str, offset: int) -> Shape | None:
         if name not in self.file.by_name:
             return self._known.get(name)
-        defines = self.file.in_force(name, offset)[-8:]
+        defines = self.file.in_force(name, offset)
         if not defines:
             return self._known.get(name) if offset < self.file.by_name[name][0].offset else None
         key = tuple(define.offset for define in defines)
@@ -60,6 +61,9 @@ class Expansion(Buffer):
         previous, after = lexing.token_ending(code, before), following(code, end)
         if not _applies(name, shape, previous, after) or code.endswith(("->", "::"), 0, before):
             return None
+        if shape.form is Form.HUGE:
+            self.problem = _TOO_FAR
+            return None
         if shape.form is Form.BLANK:
             end = self._drop(source, done, word, inside, before)
             self._make(shape.template and f"{shape.template} ", None)
@@ -78,7 +82,7 @@ class Expansion(Buffer):
             template.count(chr(FIRST_MARK + n)) * (b - a) for n, (a, b) in enumerate(arguments)
         )
         if self._budget < 0:
-            self.problem = "its macros expand too far, so some were read as plain calls"
+            self.problem = _TOO_FAR
             return None
         self._copy(source, done, word.start())
         self._instantiate(source, word, template, arguments)
@@ -107,7 +111,7 @@ class Expansion(Buffer):
             return None if shape.form is Form.LIST else template
         expanded = shapes.expand(template.translate(callees), lambda name: self._shape(name, offset))
         if expanded is None:
-            self.problem = "a macro expands too far, so it was read as a plain call"
+            self.problem = _TOO_FAR
         return None if expanded == template else expanded
 
     def _instantiate(

@@ -18,6 +18,7 @@ _CONSTANT = re.compile(r"[\s(]*+\d\w*+[\s)]*+")
 _CONFLICT = re.compile(r"^[<=>|]{7}.*", re.MULTILINE)
 _PLAIN_START = re.compile(r"\s*(?:if\b|[A-Z_][A-Z0-9_]+\b)")
 _DEEPEST = 30
+_MOST_VARIANTS = 8
 NEVER = 1 << 40
 
 
@@ -74,11 +75,13 @@ class Preprocessed:
                 self._conditional(match, first=not number)
             elif keyword == "undef":
                 self._undefine(match)
-        self.set_aside.sort(key=lambda branch: branch.start)
         self.code = blanked(self.branched, ((branch.start, branch.end) for branch in self.set_aside))
 
     def in_force(self, name: str, offset: int) -> list[Define]:
-        return [define for define in self.by_name.get(name, ()) if define.offset <= offset <= define.until]
+        """The last few definitions before an offset that no `#undef` has ended."""
+        defines = self.by_name.get(name, [])
+        end = bisect_right(defines, offset, key=lambda define: define.offset)
+        return [define for define in defines[max(0, end - _MOST_VARIANTS) : end] if offset <= define.until]
 
     def doubt(self, offset: int) -> int:
         """Zero where a plain build would go. It grows with each condition not met, less so under an `#else`."""
@@ -166,9 +169,11 @@ class Preprocessed:
             for branch in branches:
                 braces, parentheses = self._left_open(branch) if branch in aside else branch.excess
                 outer.excess = outer.excess[0] + braces, outer.excess[1] + parentheses
-        for branch in aside:
-            self.set_aside = [inner for inner in self.set_aside if not branch.start <= inner.start < branch.end]
-            self.set_aside.append(branch)
+        within: list[Branch] = []
+        while aside and self.set_aside and self.set_aside[-1].start >= branches[0].start:
+            within.append(self.set_aside.pop())
+        kept = [inner for inner in within if not any(branch.start <= inner.start < branch.end for branch in aside)]
+        self.set_aside += sorted([*kept, *aside], key=lambda branch: branch.start)
 
     def _follows_head(self, branch: Branch) -> bool:
         """Whether it stands for the one statement of a loop or an `if`."""

@@ -44,6 +44,7 @@ class Rewriter(Quirks):
         super().__init__(file, dict.fromkeys(between - {"const"}, Shape(Form.BLANK, "", -1)) | dict(known))
         own = (define.name for define in file.defines if not define.constant)
         self._lower = {name for name in {*self._known, *own} if not _INTERESTING.fullmatch(name)}
+        self._patience = 50  # each search for a parenthesis that is missing takes long
         self._make(OPENERS, None)
         self._rewrite_file()
         self.end = self._length
@@ -124,7 +125,10 @@ class Rewriter(Quirks):
         if code[end : end + 1] == PASTE:
             return done
         opening = _OPEN.match(code, end, limit)
-        close = lexing.after_parentheses(code, opening.end() - 1, limit) if opening else -1
+        close = lexing.after_parentheses(code, opening.end() - 1, limit) if opening and self._patience else -1
+        if opening and close < 0 and self._patience and limit - end > lexing.LONGEST_CALL // 20:
+            self._patience -= 1
+            self.problem = self.problem if self._patience else "too many of its parentheses are never closed"
         inside = (opening.end(), close - 1) if opening and close > 0 else None
         before = lexing.preceding(code, start)
         if before == self._gap[0]:

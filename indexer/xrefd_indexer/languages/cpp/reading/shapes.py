@@ -7,7 +7,7 @@ the body with its inner macros expanded, and one private-use character for each 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from msgspec import Struct
@@ -27,6 +27,7 @@ class Form(IntEnum):
     SYNTAX = 2  # declares, opens, closes, loops, pastes, or uses an argument as a type or a member
     LIST = 3  # calls other macros, which the place of use chooses
     ALIAS = 4  # another name
+    HUGE = 5  # expands past the limit, so it is read as a call
 
 
 class Shape(Struct, frozen=True, array_like=True):
@@ -108,7 +109,7 @@ def shape_of(macro: Macro, shapes: Shapes) -> Shape | None:
         return Shape(Form.LIST, body, arity)
     template = expand(body, lambda name: None if name == macro.name else shapes(name))
     if template is None:
-        return None
+        return Shape(Form.HUGE, "", arity, macro.variadic)
     bare = _ATTRIBUTE.sub(" ", template)
     words = bare.split()
     if all(word in SPECIFIERS or (bare != template and word.isidentifier() and word.isupper()) for word in words):
@@ -121,11 +122,11 @@ def shape_of(macro: Macro, shapes: Shapes) -> Shape | None:
             return None if template in lexing.BUILTINS else Shape(Form.SYNTAX, template, arity)
         target = shapes(template) if template != macro.name else None
         return target if target and target.arity >= 0 else Shape(Form.ALIAS, template, arity)
-    if (
-        len(bare) <= LONGEST_TEMPLATE
-        and not _PARAMETER_CALLS.fullmatch(lexing.skeleton(bare))
-        and _is_syntax(bare, arity)
-    ):
+    if len(bare) > LONGEST_TEMPLATE and not CALLED_PARAMETER.search(bare):  # worth expanding only for what it declares
+        bare = _FUNCTION_BODY.sub(" {}", bare)
+        if not _declares(lexing.skeleton(bare)):
+            return None
+    if not _PARAMETER_CALLS.fullmatch(lexing.skeleton(bare)) and _is_syntax(bare, arity):
         return Shape(Form.SYNTAX, _essential(bare), arity, macro.variadic)
     if CALLED_PARAMETER.search(bare) or (arity <= 0 and _CALLS.fullmatch(lexing.skeleton(bare))):
         return Shape(Form.LIST, bare, arity, macro.variadic)
@@ -184,7 +185,7 @@ def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int
             result = filled
         elif not lexing.looks_like_macro(word[0]):
             continue
-        budget[0] -= len(result) + 10
+        budget[0] -= len(result) + 10 if shape.form is not Form.HUGE else 8 * MAX_EXPANSION
         if budget[0] < 0 or len(active) > 30:
             break
         inner = _expand(result, shapes, (*active, word[0]), budget).strip()
@@ -240,7 +241,7 @@ def _is_syntax(template: str, arity: int) -> bool:
         return True
     if arity > 0 and (_SPECIAL_ARGUMENT.search(template) or _ASSIGNED.search(outline) or _pastes(template)):
         return True
-    return _declares(re.split(r";|(?<=\})", outline))
+    return _declares(outline)
 
 
 def _pastes(template: str) -> bool:
@@ -248,9 +249,9 @@ def _pastes(template: str) -> bool:
     return any(len(word) > 1 and re.search(MARK, word) and not UNIQUE.search(word) for word in TOKEN.findall(template))
 
 
-def _declares(statements: Iterable[str]) -> bool:
-    """Whether one of them declares a name that other code could write."""
-    for statement in statements:
+def _declares(outline: str) -> bool:
+    """Whether a statement of a skeleton declares a name that other code could write."""
+    for statement in re.split(r";|(?<=\})", outline):
         while head := _TEMPLATE_HEAD.match(statement):
             statement = statement[head.end() :]
         if (match := _DECLARATION.match(statement[:300])) and not UNIQUE.search(match[2]) and match[2] not in KEYWORDS:
