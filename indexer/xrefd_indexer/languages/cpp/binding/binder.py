@@ -93,12 +93,12 @@ class CppBinder(Binder):
         if macros := rules.only_macros(unit, occurrence):
             return self._binding(macros)
         term, env = rules.reading(unit, occurrence)
-        if not unit.is_source or env.scope.in_macro:
-            made = rules.made_from(occurrence.name, env) if type(term) is str or type(term) is terms.TypeName else None
-            if made:
+        found = rules.callee(term, env) if type(term) is terms.Call else rules.resolve(_name_in(term), env)
+        if (not unit.is_source or env.scope.in_macro) and type(term) in (str, terms.TypeName):
+            made = rules.made_from(occurrence.name, env)
+            if made := [each for each in made if each.name == occurrence.name or not isinstance(found, Found)]:
                 say(lambda: "it is an item of a list, from which a macro declares something")
                 return self._binding(made)
-        found = rules.callee(term, env) if type(term) is terms.Call else rules.resolve(_name_in(term), env)
         if isinstance(found, Found):
             entities = [hit.entity for hit in found.hits]
             overloaded = len(entities) > 1 and type(term) is not terms.Call and entities[0].kind in FUNCTION_KINDS
@@ -351,6 +351,8 @@ def _name_in(term: Term) -> Term:
 
 def _comparable(a: Entity, b: Entity) -> bool:
     """A quick test, which two declarations of one symbol always pass."""
+    if Kind.VARIABLE in (a.kind, b.kind):
+        return a.kind not in TYPE_KINDS and b.kind not in TYPE_KINDS  # `Foo foo(kBar);` reads as a function
     if a.kind in FUNCTION_KINDS:
         return b.kind in FUNCTION_KINDS and (
             b.qualifier is not None

@@ -16,7 +16,6 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     UNKNOWN,
     Builtin,
     Class,
-    Constant,
     Env,
     Foreign,
     Found,
@@ -105,7 +104,9 @@ class Evaluation(Resolution):
         if isinstance(found, Found):
             entity = found.hits[0].entity
             if entity.kind in FUNCTION_KINDS:
-                return self.returned(found, arguments, unit)
+                twin = found.receiver and self.library_twin(found.receiver, entity.name)
+                plain = twin and self.method(twin, entity.name, unit, arguments, len(term.arguments))
+                return plain or self.returned(found, arguments, unit)
             if entity.kind is Kind.MACRO and entity.flags & Flag.CALLABLE:
                 names = [name for name in entity.detail.parameters if isinstance(name, str)]
                 given = [self._macro_argument(argument, env) for argument in term.arguments]
@@ -231,14 +232,27 @@ class Evaluation(Resolution):
         meaning = self.evaluate(term, env)
         return meaning if isinstance(meaning, Listed) else self.as_value(meaning, receiver=False)
 
+    def is_constructed(self, entity: Entity) -> bool:
+        """Whether `Foo foo(bar);` declares a variable, since `bar` is a value. The extractor cannot tell."""
+        first = entity.detail.parameters[0] if entity.kind is Kind.FUNCTION and entity.detail.parameters else None
+        if (
+            entity.declaration.defines
+            or entity.flags & Flag.C
+            or not entity.unit.is_source
+            or not isinstance(first, (terms.TypeName, terms.Qualified))
+        ):
+            return False
+        return isinstance(self.evaluate(first, Env(entity.scope, entity.unit)), Value)
+
     def as_value(self, meaning: Meaning, *, receiver: bool = True) -> Value:
         if type(meaning) is Value:
             return meaning
         if isinstance(meaning, Found):
             hit = meaning.hits[0]
             types = self.parameter_types(hit)
-            if receiver and types and all(isinstance(each, (Unknown, Constant)) for each in types):
-                return value_of(self.declared_type(hit))  # `Foo foo(kBar);` reads as a function outside one
+            vague = receiver and types and all(isinstance(each, (Unknown, Foreign)) for each in types)
+            if vague or self.is_constructed(hit.entity):
+                return value_of(self.declared_type(hit))
             return Value(Function(self.declared_type(hit), types) if len(meaning.hits) == 1 else UNKNOWN)
         if isinstance(meaning, Foreign):
             return Value(NULLPTR if meaning.name == "NULL" else FOREIGN)

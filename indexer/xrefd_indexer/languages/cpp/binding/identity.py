@@ -165,7 +165,10 @@ class Identity(Origins):
 
     def _linked(self, entity: Entity, path: str, site: Site) -> Symbol | None:
         """A function or variable of a namespace. It is one symbol in all files, unless its linkage is internal."""
-        function, count = entity.kind in FUNCTION_KINDS, len(entity.detail.parameters)
+        function, count = (
+            entity.kind in FUNCTION_KINDS and not self.is_constructed(entity),
+            len(entity.detail.parameters),
+        )
         if entity.detail.specialises is not None:
             seen = self._namesakes(entity, path)
             if general := [each for each in seen if each.detail.specialises is None and each.detail.template]:

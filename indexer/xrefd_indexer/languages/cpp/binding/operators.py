@@ -27,12 +27,13 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     bare,
     is_const,
     made_const,
+    mentions,
     spelling,
     template_arguments,
     value_of,
 )  # fmt: skip
 from xrefd_indexer.languages.cpp.binding.overloads import Overloads
-from xrefd_indexer.languages.cpp.binding.units import ENUM, FUNCTION_KINDS, Unit
+from xrefd_indexer.languages.cpp.binding.units import ENUM, FUNCTION_KINDS, NAMESPACE, Unit
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import Kind
@@ -101,6 +102,8 @@ class Operators(Overloads):
         self, receiver: Value, name: str, unit: Unit, arguments: Arguments = tuple, count: int = 0
     ) -> Value | None:
         """The value of a call of a member function, if there is one."""
+        if twin := self.library_twin(receiver, name):
+            receiver = twin
         found = self.member_of(receiver.type, name, unit)
         if not isinstance(found, Found) or found.hits[0].entity.kind not in FUNCTION_KINDS:
             return None
@@ -112,6 +115,23 @@ class Operators(Overloads):
         return self.returned(
             self.choose(Found(hits, receiver, certain=found.certain), count, arguments, unit), arguments, unit
         )
+
+    def library_twin(self, receiver: Value, name: str) -> Value | None:
+        """For a vendored container, the library's plain one, if that gives the type of an element by this method."""
+        type_ = bare(receiver.type)
+        if not isinstance(type_, Class) or not type_.scope.record.template or type_.scope.unit.file == LIBRARY:
+            return None
+        scope, arguments = type_.scope, template_arguments(type_)
+        root = scope.path.partition("::")[0]
+        twins = [each for each in self.library.entities(scope.name) if each.namespace == root and each.detail.template]
+        if not twins or not scope.parent or scope.parent.home.kind is not NAMESPACE:
+            return None
+        twin = self.instantiate(Found((Hit(twins[0]),)), arguments)
+        found = self.member(twin, name) if isinstance(twin, Class) else None
+        result = bare(self.declared_type(found.hits[0])) if isinstance(found, Found) else twin
+        if result == twin or not any(mentions(result, bare(each)) for each in arguments[:2]):
+            return None
+        return Value(made_const(twin) if is_const(receiver.type) else twin, receiver.lvalue)
 
     def _opaque(self, value: Value, unit: Unit) -> Value:
         """What comes out of a type that cannot be looked into. An outside template likely holds its last argument."""

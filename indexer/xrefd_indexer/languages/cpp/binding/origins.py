@@ -32,6 +32,8 @@ class Origins(Evaluation):
     def site(self, entity: Entity) -> Site:
         """Where a declaration's name is written. For one that a macro made, that may be in the macro."""
         declaration = entity.declaration
+        if self.is_constructed(entity):
+            return Site(entity.unit.file, declaration.offset)
         if entity.detail.macro and not entity.flags & Flag.PASTED and (place := self._spelt(entity)):
             return Site(*place, declaration.defines)
         return entity.spelt or Site(entity.unit.file, declaration.offset, declaration.defines)

@@ -33,6 +33,7 @@ from xrefd_indexer.languages.cpp.binding.units import (
     Entity,
     Scope,
     Unit,
+    is_fragment,
 )
 from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, Range
 from xrefd_indexer.languages.cpp.terms import Flag, Term
@@ -133,11 +134,10 @@ class Resolution(Operators):
     def _macro(self, term: terms.MacroName, env: Env, *, called: bool) -> Meaning:
         name, unit = term.name, env.unit
         own = [entity for entity in unit.entities(name) if entity.kind is Kind.MACRO]
+        last = Range.INCLUDERS if is_fragment(unit.path) else Range.INCLUDED  # a fragment's own are only defaults
         if term.define < 0:
             for reach in Range:
-                if macros := self.macros(name, unit, reach, called=True) or (
-                    own[:1] if reach is Range.INCLUDED else []
-                ):
+                if macros := self.macros(name, unit, reach, called=True) or (own[:1] if reach is last else []):
                     return Found(tuple(map(Hit, macros)))
             return Foreign(name)
         own = self.nearest_first((m for m in own if term.define in (m.declaration.offset, m.detail.first)), unit)
@@ -145,7 +145,7 @@ class Resolution(Operators):
             return self.lookup(name, env, Want.ANY)
         if not all(macro.flags & Flag.CONDITIONAL for macro in own):
             return Found(tuple(map(Hit, own)))
-        macros = [*self.macros(name, unit, Range.INCLUDED, called=True), *own]
+        macros = [*self.macros(name, unit, last, called=True), *own]
         macros.sort(key=lambda macro: macro.flags >> terms.DOUBT)
         return self._with_macros(self.lookup(name, env, Want.ANY, self.NEAR), macros)
 

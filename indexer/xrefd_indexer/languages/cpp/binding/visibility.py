@@ -44,8 +44,16 @@ class Table:
         for entity in entities:
             if entity.kind is Kind.MACRO:
                 self.macros.append(entity)
-            elif entity.namespace is not None and (entity.kind is not Kind.NAMESPACE or entity.detail.inner < 0):
+            elif entity.namespace is None or (entity.kind is Kind.NAMESPACE and entity.detail.inner >= 0):
+                continue
+            elif entity.unit.file != LIBRARY or not self._vendors(entity.namespace):
                 self.namespaces.setdefault(entity.namespace, []).append(entity)
+
+    def _vendors(self, path: str) -> bool:
+        """Whether the workspace has its own copy of what the library declares, perhaps in an inline namespace."""
+        near = [own for own in self.namespaces if path in (own, own.rpartition("::")[0]) and path not in ("", "std")]
+        found = (each for own in near for each in self.namespaces[own] if each.unit.file != LIBRARY)
+        return any(e.detail.specialises is None and (e.declaration.defines or e.kind is Kind.FUNCTION) for e in found)
 
 
 @cache
@@ -95,7 +103,9 @@ class Visibility:
     def _host(self, fragment: Unit) -> Scope | None:
         """The scope that all its includers put a fragment in."""
         includers = [self.unit(file) for file in self.includers(fragment)]
-        if any(each.file in self.index.includes.closure(fragment.file) for each in includers):
+        if any(
+            is_fragment(each.path) and each.file in self.index.includes.closure(fragment.file) for each in includers
+        ):
             return None
         inclusions = self.inclusions(fragment)
         agreed = (

@@ -137,9 +137,9 @@ class Declarators(Expressions):
     def deduced(self, type_: str, value: str) -> str:
         """A type that holds `auto`, given the value that it starts with."""
         value = self.short(value)
-        if "*" in type_:
-            return self.short(type_.replace(AUTO, terms.type_of(terms.operation("*", value), decays=False)))
-        return self.short(type_.replace(AUTO, terms.type_of(value, decays="&" not in type_)))
+        for _ in range(type_.count("*")):
+            value = terms.operation("*", value)
+        return self.short(type_.replace(AUTO, terms.type_of(value, decays="&" not in type_ and "*" not in type_)))
 
     def function_type(self, function: Node, result: str) -> str:
         state = self.enter()

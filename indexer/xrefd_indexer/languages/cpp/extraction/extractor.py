@@ -143,10 +143,9 @@ class Extractor(Repair):
 
     def _inclusion(self, aside: Aside) -> None:
         """Note an `#include` whose declarations belong to a scope here, or are made by this file's macros."""
-        if self.place.where is Where.BLOCK:
-            return
         at, target = aside.start, terms.name(re.sub(r"[\\\0-\x1f]", "/", aside.spelling[1:]))
-        items = [terms.name(word) for pair in self.rewritten.item_macros(at) for word in pair]
+        macros = self.rewritten.item_macros(at) if self.place.where is not Where.BLOCK else ()
+        items = [terms.name(word) for pair in macros for word in pair]
         for name in [terms.INCLUSION] * bool(self.scope) + [terms.LISTING] * bool(items):
             detail = terms.detail(self.scope, -1, 0, target, items)
             self.facts.declare(

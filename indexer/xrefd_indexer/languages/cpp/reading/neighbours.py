@@ -58,6 +58,8 @@ def starts_statement(code: str, before: int) -> bool:
 def use_of(code: str, name: str, before: int, end: int, *, called: bool) -> Use:
     """Judge a macro whose call ends at `end`. The previous token ends at `before`."""
     previous, after = lexing.token_ending(code, before), following(code, end)
+    if previous == "operator":
+        return Use.PLAIN
     if previous in TAGS:
         head = _CLASS_NAME.match(code, end)
         return Use.ANNOTATION if head and (called or not head[1] or previous == "class") else Use.PLAIN

@@ -12,7 +12,8 @@ from xrefd_indexer.languages.cpp.reading.expansion import (
 from xrefd_indexer.languages.cpp.reading.neighbours import following, is_word
 
 QUIRKS = re.compile(
-    r"""<<< | template\s+(?:class|struct)\b | ->\* | \*\[(?!\])
+    r"""<<< | extern(?=\s+template\b) | typename(?<=return[ ]typename)
+      | template\s+(?:class|struct)\b | ->\* | \*\[(?!\])
       | =[ ]?\{(?=[^{};.]*+\}\s*[,)])  # a default argument in braces
       | \*[ ]=[ ](?=\w+\s*[,>)])  # a default for a nameless pointer""",
     re.VERBOSE,
@@ -22,7 +23,8 @@ LEADS = [  # each starts with a literal, which `re` finds quickly
     for lead in (
         r"<<<",
         r"template\s+(?:class|struct)",
-        r"type(?:of|id)\b",
+        r"type(?:of|id|name(?<=return typename))\b",
+        r"extern\s+template",
         r"= ?\{",
         r"\*(?:\[| = |(?<=->\*))",
         "offsetof",
@@ -32,7 +34,7 @@ LEADS = [  # each starts with a literal, which `re` finds quickly
         r"asm\b",
     )
 ]
-_MENDED = {"->*": " + ", "= {": "= ${", "={": "= ${", "* = ": "* $ = ", "*[": "["}
+_MENDED = {"extern": "", "typename": "", "->*": " + ", "= {": "= ${", "={": "= ${", "* = ": "* $ = ", "*[": "["}
 _DESIGNATED = re.compile(r"(?:\.\s*\w+|\])\s*$")
 WORDS = frozenset("typeof typeid alignas asm offsetof va_arg emit Q_EMIT".split())  # and any that starts with `_`
 _ASSEMBLY_OPEN = re.compile(r"(?:\s+\w+){0,3}\s*\(")
@@ -63,12 +65,11 @@ class Quirks(Expansion):
             self._set_aside(source, end, close)
             self._blank(close + 3 - start)
             return close + 3
-        if match[0][0] == "t":
+        if match[0].startswith("template"):
             close = code.find(";", end, limit)
             if close < 0 or "{" in code[end:close]:
                 return done
-            before = lexing.preceding(code, start)
-            self._copy(source, done, max(done, before - 6) if code.endswith("extern", 0, before) else start)
+            self._copy(source, done, start)
             self._make("sizeof(", None)
             self._rewrite(source, end, close)
             self._make(")", None)

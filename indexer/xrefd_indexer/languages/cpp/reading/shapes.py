@@ -172,7 +172,9 @@ def expand(text: str, shapes: Shapes) -> str | None:
 def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int]) -> str:
     parts, done = [], 0
     for word in TOKEN.finditer(text):
-        if word.start() < done or word[0] in active or not (shape := shapes(word[0])) or shape.form is Form.ALIAS:
+        if word.start() < done or word[0] in active or not (shape := shapes(word[0])):
+            continue
+        if shape.form is Form.ALIAS and not text.endswith("namespace ", 0, word.start()):
             continue
         end, result = word.end(), shape.template
         if shape.arity >= 0:
@@ -183,7 +185,7 @@ def _expand(text: str, shapes: Shapes, active: tuple[str, ...], budget: list[int
             if (filled := substituted(shape, arguments)) is None:
                 continue
             result = filled
-        elif not lexing.looks_like_macro(word[0]):
+        elif not lexing.looks_like_macro(word[0]) and not (shape.form is Form.BLANK and "_" in word[0]):
             continue
         budget[0] -= len(result) + 10 if shape.form is not Form.HUGE else 8 * MAX_EXPANSION
         if budget[0] < 0 or len(active) > 30:
