@@ -79,7 +79,7 @@ class Repair(Statements):
     def _piece(self, start: int, end: int) -> str:
         if not _WORD.search(self.text, start, end):
             return UNKNOWN
-        if (plain := self._lone_name(start, end)) is not None:
+        if (plain := self._unparsed(start, end)) is not None:
             return plain
         for opener, closer in self.pieces.blocks(start, end):
             if opener not in self.pieces.closed:
@@ -94,8 +94,12 @@ class Repair(Statements):
             self._sweep(start, end, count)
         return term
 
-    def _lone_name(self, start: int, end: int) -> str | None:
-        """The term of a stretch that is one name, which needs no parse."""
+    def _unparsed(self, start: int, end: int) -> str | None:
+        """The term of a stretch that gets no parse: it is one name, or too much has been parsed again already."""
+        if self.retries < -len(self.text):
+            self.facts.problem = "too much of it does not parse, so some declarations were not read"
+            self._sweep(start, end, self.facts.count, blocks=False)
+            return UNKNOWN
         match = _ONE_NAME.fullmatch(self.text, start, end)
         return self.name_at(match[1], match.start(1)) if match and match[1] not in _RESERVED else None
 
@@ -119,10 +123,13 @@ class Repair(Statements):
             0,
         )
 
-    def _sweep(self, start: int, end: int, count: int) -> None:
-        """Record the names in a stretch that have no occurrence yet. One after `.`, `->` or `::` has its owner."""
+    def _sweep(self, start: int, end: int, count: int, *, blocks: bool = True) -> None:
+        """Record the names in a stretch that have no occurrence yet. One after `.`, `->` or `::` has its owner.
+
+        With `blocks`, those have been walked apart.
+        """
         done, text, term, previous = self.facts.offsets_since(count), self.text, UNKNOWN, start
-        for first, last in _between(start, end, self.pieces.blocks(start, end)):
+        for first, last in _between(start, end, self.pieces.blocks(start, end) if blocks else []):
             for match in _WORD.finditer(text, first, last):
                 word, position = match[0], match.start()
                 link = text[previous:position].strip()
@@ -246,10 +253,11 @@ class Repair(Statements):
                 break
             node = inside[-1]
         found = [child for child in node.named_children if len(OPENERS) <= child.start_byte < tail]
+        self.retries -= 1000 * root.has_error  # recovering from errors is what takes the parser long
         return (found, not root.has_error) if root.kind_id != nodes.ERROR else ([root], False)
 
     def fragments(self, start: int, end: int) -> list[str]:
-        if (plain := self._lone_name(start, end)) is not None:
+        if (plain := self._unparsed(start, end)) is not None:
             return [plain]
         place, pieces, root = self.place, self.pieces, self.root
         if place.where is not Where.BLOCK:
@@ -268,7 +276,7 @@ class Repair(Statements):
     def _fragment(self, start: int, end: int) -> str:
         if not _WORD.search(self.text, start, end):
             return UNKNOWN
-        if (plain := self._lone_name(start, end)) is not None:
+        if (plain := self._unparsed(start, end)) is not None:
             return plain
         for wrapping in (Wrapping.CALL, Wrapping.TYPE):
             if wrapping is Wrapping.CALL or not DECLARES.fullmatch(self.text, start, end):
@@ -282,6 +290,8 @@ class Repair(Statements):
         return self._items(start + 1, self.hollow[start], Wrapping.BRACES, type_)
 
     def _items(self, start: int, end: int, wrapping: Wrapping, type_: str = UNKNOWN) -> list[str]:
+        if self.retries < 0 and self._unparsed(start, end) is not None:
+            return []
         found, whole = self._parse(start, end, [], wrapping)
         spans = [(start, end)] if whole else lexing.split_arguments(self.text, start, end)
         results: list[str] = []
