@@ -40,7 +40,7 @@ class Services:
     pool: Pool
     changed: Callable[[str], None]  # told of a file that turned out to differ
     learned: Callable[[Snapshot, list[Outcome]], None]
-    texts: Lru[str] = field(default_factory=lambda: Lru(24 << 20))  # by digest
+    texts: Lru[str] = field(default_factory=lambda: Lru(16 << 20))  # by digest
     scanned: int = 0
 
 
@@ -48,7 +48,7 @@ class Services:
 class Sections:
     """The opened facts of one store, by id."""
 
-    declarations: Lru[Declarations] = field(default_factory=lambda: Lru(40 << 20))
+    declarations: Lru[Declarations] = field(default_factory=lambda: Lru(32 << 20))
     occurrences: Lru[Occurrences] = field(default_factory=lambda: Lru(24 << 20))
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
-_MOST = 40_000
+_MOST = 15_000
 
 
 class Memo(dict[K, V]):
