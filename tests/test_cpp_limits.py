@@ -38,3 +38,10 @@ def test_a_cycle_binds_nothing_for_certain(root, xrefd, code):
     marks = lay_out(root, f"--- a.cc\n{code}\n{AFTER}")
     rows = xrefd.rows("refs", marks.uses(1)[0])
     assert [row["line"] - 1 for row in rows if not row["possible"]] == [place.line for place in marks[1]]
+
+
+def test_long_lists_and_unreadable_calls_are_within_the_limits(root, xrefd):
+    code = "#define ALL " + "f(p), " * 2000 + "0\nvoid g(int *p) { WRAP(ODD_CALL(*p, ==) * ODD_CALL(int *)); }"
+    marks = lay_out(root, f"--- a.cc\n{code}\n{AFTER}")
+    assert xrefd.places("refs", marks.uses(1)[0]) == marks[1]
+    assert json.loads(xrefd("status", "--json").stdout)["skipped"] == []

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from xrefd_indexer.workspace import State
 
 _RANKED = 3000  # names of one tier that are compared with each other
+_SCANNED = 10 * _RANKED
 _ENOUGH = 10  # names that spell the query out, after which looser ones are only noise
 _CLASS_FILES = 40  # if no more files than this declare a qualifier, its members are read from them
 _KIND_RANK = dict.fromkeys(CLASSES | {Kind.ENUM}, 0) | dict.fromkeys({Kind.FUNCTION, Kind.TYPEDEF, Kind.NAMESPACE}, 1)
@@ -39,10 +40,14 @@ class _Catalogue:
     def matching(self, query: str) -> Iterator[str]:
         """Equal but for case, then by prefix, by substring, and by letters in order from the start of a word."""
         folded = query.encode(errors="replace").lower()
-        literal = re.escape(folded)
         seen: set[str] = set()
-        for pattern in b"\n%s(?=\n)" % literal, b"\n%s" % literal, literal + b"[^\n]*":
-            yield from self._ranked(self._names(pattern, self._folded), query, seen)
+        holding = self._holding(folded)
+        for lead, trail in (b"\n", b"\n"), (b"\n", b""), (b"", b""):
+            if lead and len(holding) >= _SCANNED:  # the one scan stopped early, so a narrower tier needs its own
+                tier = self._holding(lead + folded + trail)
+            else:
+                tier = [name for name in holding if lead + folded + trail in b"\n%s\n" % name.lower()]
+            yield from self._ranked([name.decode() for name in tier], query, seen)
         if len(folded) > 1 and len(seen) < _ENOUGH and query not in seen:
             letters = [re.escape(bytes([letter])) for letter in folded]
             rest = b"".join(b"[^\n%s]*+%s" % (letter, letter) for letter in letters[1:])
@@ -54,9 +59,18 @@ class _Catalogue:
                 ]
                 yield from self._ranked([name for scan in inner for name in self._names(*scan)], query, seen)
 
+    def _holding(self, text: bytes) -> list[bytes]:
+        """The first names that hold some folded text. It may start or end with their line's end."""
+        exact, find, names, start = self._exact, self._folded.find, list[bytes](), 0
+        while len(names) < _SCANNED and 0 <= (hit := find(text, start)) < len(exact) - 1:
+            start = exact.find(b"\n", hit + 1)
+            names.append(exact[exact.rfind(b"\n", 0, hit + 1) + 1 : start])
+            start += not text.startswith(b"\n")
+        return names
+
     def _names(self, pattern: bytes, text: bytes) -> list[str]:
         exact = self._exact
-        ends = [match.start() + 1 for match in islice(re.finditer(pattern, text), _RANKED * 10)]
+        ends = [match.start() + 1 for match in islice(re.finditer(pattern, text), _SCANNED)]
         return [exact[exact.rfind(b"\n", 0, end) + 1 : exact.find(b"\n", end)].decode() for end in ends]
 
     @staticmethod

@@ -26,6 +26,7 @@ STRING = terms.temporary(terms.derived("*", terms.derived("const", terms.builtin
 _CASTS = frozenset({"static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"})
 _TRUTHS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||", "and", "or", "not_eq"})
 _BINARY, _POINTER = nodes.kind("binary_expression"), nodes.kind("pointer_expression")
+_COMMA = nodes.kind("comma_expression")
 _NO_NAME = re.compile(r"(?:[^\w$]++|\d[\w.]*+)*+")
 _FEW_ITEMS = 4
 
@@ -54,7 +55,8 @@ class Expressions(Names):
         handle("pointer_expression unary_expression", self.unary)
         handle("subscript_expression", self.subscript)
         handle("conditional_expression", self.conditional)
-        handle("parenthesized_expression comma_expression extension_expression co_await_expression", self.last_child)
+        handle("parenthesized_expression extension_expression co_await_expression", self.last_child)
+        handle("comma_expression", self.comma)
         handle("parameter_pack_expansion", lambda node: terms.derived("...", self.short(self.last_child(node))))
         handle("cast_expression", self.cast)
         handle("compound_literal_expression", self.compound_literal)
@@ -232,6 +234,13 @@ class Expressions(Names):
         for child in node.named_children:
             term = handlers[child.kind_id](child)
         return term
+
+    def comma(self, node: Node) -> str:
+        while node.kind_id == _COMMA:  # a long one leans right, and must not recurse
+            *before, node = node.named_children
+            for part in before:
+                self.walk(part)
+        return self.walk(node)
 
     def cast(self, node: Node) -> str:
         parts = node.named_children

@@ -160,7 +160,9 @@ class Extractor(Repair):
         self.hidden = frozenset({*names, "__VA_ARGS__", "__VA_OPT__"})
         for name in self.hidden:
             self.bind_local(name, "", terms.parameter(name))
+        retries, self.retries = self.retries, 10 * (aside.end - aside.start) + 10_000
         value = self._stretch(aside.start, aside.end)
+        self.retries = retries
         call, end = self.last_call
         if (
             end > aside.start

@@ -32,6 +32,8 @@ _OPEN = re.compile(r"\s*\(")
 _ENUMERATORS = nodes.kind("enumerator_list")
 _MOST_SUSPECTS = 6
 _LONGEST_RETRY = 4000
+_UNPARSED = "too much of it does not parse, so some declarations were not read"
+_OVERDRAFT = 20_000  # of `retries`: past none, a piece gets one parse; past this, it gets none
 
 
 class Repair(Statements):
@@ -96,8 +98,10 @@ class Repair(Statements):
 
     def _unparsed(self, start: int, end: int) -> str | None:
         """The term of a stretch that gets no parse: it is one name, or too much has been parsed again already."""
-        if self.retries < -len(self.text):
-            self.facts.problem = "too much of it does not parse, so some declarations were not read"
+        if self.retries < -_OVERDRAFT:
+            self.facts.problem = (
+                _UNPARSED if self.hidden is None else self.facts.problem
+            )  # a macro's body need not be code
             self._sweep(start, end, self.facts.count, blocks=False)
             return UNKNOWN
         match = _ONE_NAME.fullmatch(self.text, start, end)
@@ -221,7 +225,8 @@ class Repair(Statements):
                 if opening and close > opening.end() + 1:
                     calls.append((not lexing.looks_like_macro(word[0]), opening.end() - 1, close))
                 if lexing.looks_like_macro(word[0]):
-                    macros.append((word.start(), max(word.end(), close)))
+                    if text[start : word.start()].strip() or text[max(word.end(), close) : end].strip(" ;\n"):
+                        macros.append((word.start(), max(word.end(), close)))  # unless it is all there is
                 elif close < 0:
                     words.append(word.span())
         for plain, opener, close in calls[:_MOST_SUSPECTS]:
