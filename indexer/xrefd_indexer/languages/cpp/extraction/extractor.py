@@ -79,7 +79,7 @@ class Extractor(Repair):
         ):  # fmt: skip
             register()
         rewritten = self.rewritten
-        self.retries = 40 * len(self.text) + 150_000
+        self.retries = 40 * len(self.text) + 600_000
         self.facts.problem = rewritten.problem
         self._anchors = [aside.anchor for aside in rewritten.asides]
         self._macro_values: dict[int, tuple[str, int]] = {}
