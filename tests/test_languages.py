@@ -165,7 +165,8 @@ def test_definitions_that_are_not_namesakes(root: Path, serve: Serve) -> None:
 def test_a_proto_file_is_found_by_the_names_that_generated_code_has() -> None:
     text = "package a.b; enum Top { T = 0; } message Out { message In { enum E { V = 0; } } oneof o { int32 f = 1; } }"
     facts = load("proto").extract(text, "")
-    assert facts.top_names == {"a", "b", "Top", "T", "Out", "Out_In", "Out_In_E", "Out_In_E_V"}
+    functions = {f"{enum}_{suffix}" for enum in ("Top", "Out_In_E") for suffix in ("Name", "IsValid", "Parse")}
+    assert facts.top_names == {"a", "b", "Top", "T", "Out", "Out_In", "Out_In_E", "Out_In_E_V"} | functions
     containers = {found.name: found.container for found in Declarations(facts.build().packed_declarations)}
     assert [containers[name] for name in ("b", "V", "o", "f")] == ["a", "a.b.Out.In.E", "a.b.Out", "a.b.Out"]
 

@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -32,9 +33,7 @@ def main() -> NoReturn:
     except Exception:  # a fault of ours, which must not look like finding nothing
         sys.excepthook(*sys.exc_info())
         status = TROUBLE
-    try:
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # spares the walk over every object at exit
-    sys.exit(status or 0)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(BrokenPipeError):
+            stream.flush()
+    os._exit(status or 0)  # finalising the interpreter is slow, and can crash under a worker's thread that is starting
