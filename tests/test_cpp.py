@@ -203,3 +203,17 @@ def test_hierarchies_pass_through_aliases(root, serve):
         found = client.request(f"typeHierarchy/{direction}", {"item": typed})
         assert [client.place(item) for item in found] == marks[symbol]
     assert sorted(client.places("implementation", marks[4][0])) == marks.definitions(4)
+
+
+def test_a_name_that_a_macro_declares_means_that_and_not_the_macro(root, xrefd):
+    fixture = """
+        --- a.h
+        #define COMMON_FIELDS int $1!flags;
+        --- a.c
+        #include "a.h"
+        struct timer { COMMON_FIELDS };
+        int f(struct timer *t) { return t->$1flags; }
+    """
+    marks = lay_out(root, fixture)
+    assert xrefd.places("def", "timer::flags") == marks.definitions(1)
+    assert sorted(xrefd.places("refs", "timer::flags")) == sorted(marks[1])

@@ -159,6 +159,11 @@ class Binder(ABC):
         """The symbols that the occurrences starting at an offset mean."""
         return [s for o in self.index.occurrences(file).at(offset) for s in self.bind(file, o).symbols]
 
+    def declared(self, file: int, offset: int, name: str) -> list[Symbol]:
+        """What a `Declaration` declares."""
+        symbols = self.declared_at(file, offset)
+        return [symbol for symbol in symbols if symbol.name == name] or symbols
+
     @abstractmethod
     def describe(self, symbol: Symbol) -> Description: ...
 
@@ -182,7 +187,7 @@ class Binder(ABC):
                 ]
                 if around:
                     innermost = max(around, key=lambda declaration: declaration.start)
-                    found.update(dict.fromkeys(self.declared_at(reference.file, innermost.offset)))
+                    found.update(dict.fromkeys(self.declared(reference.file, innermost.offset, innermost.name)))
         return list(found)
 
     def overriders(self, symbol: Symbol) -> list[Symbol]:

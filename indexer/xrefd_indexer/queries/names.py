@@ -126,7 +126,5 @@ def symbols_meant(index: Index, name: Name) -> list[Symbol]:
 
 
 def symbols_declared(index: Index, file: int, offset: int, name: str) -> list[Symbol]:
-    """What a declaration of a name declares, leaving out whatever else a macro puts at its offset."""
     checkpoint()
-    symbols = index.binder(index.language(file)).declared_at(file, offset)
-    return [symbol for symbol in symbols if symbol.name == name] or symbols
+    return index.binder(index.language(file)).declared(file, offset, name)

@@ -120,6 +120,11 @@ class CppBinder(Binder):
         dependent = any(each.kind is Kind.IMPORT and self.rules.imports_unknown(each) for each in entities)
         return UNKNOWN if dependent else OUTSIDE
 
+    def declared(self, file: int, offset: int, name: str) -> list[Symbol]:
+        """What a macro declares has no occurrence of its own at that offset."""
+        entities = [each for each in self.rules.unit(file).entities(name) if each.declaration.offset == offset]
+        return list(dict.fromkeys(filter(None, map(self._safely, entities))))
+
     def _local(self, file: int, occurrence: Occurrence) -> Symbol:
         offset = int(occurrence.context[1:].partition(" ")[0])
         kind = Kind.PARAMETER if occurrence.context[0] == terms.ARGUMENT else Kind.LOCAL

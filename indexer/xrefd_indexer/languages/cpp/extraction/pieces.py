@@ -68,7 +68,7 @@ class Pieces:
         text, spans = self.text, []
         while first := _CODE.search(text, start, end):
             start = first.start()
-            if text[start] in ";}":
+            if text[start] in ";})]/" or text.startswith("*/", start):  # no statement starts so
                 start += 1
             elif label := _LABEL.match(text, start, end):
                 spans += [(start + len("case"), label.end() - 1)] if label[0].startswith("case") else []
