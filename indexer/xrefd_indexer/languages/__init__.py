@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from xrefd_indexer.languages.base import Language
 
 CPP = "cpp"  # C, C++ and CUDA, and any file that one of them includes
+PROTO = "proto"
 TEXT = "text"  # every other text file: it has words, and no facts
 
 LANGUAGES: dict[str, str] = {
     CPP: "c cc cp cpp cxx c++ cu cuh h hh hp hpp hxx h++ inl ipp tcc tpp txx",
     "python": "py pyi pyw",
-    "proto": "proto",
+    PROTO: "proto",
     "tablegen": "td",
     "mlir": "mlir",
     TEXT: "",

@@ -10,14 +10,14 @@ from itertools import chain
 from pyroaring import BitMap
 
 from xrefd_indexer.cancellation import checkpoint
-from xrefd_indexer.languages import CPP, LANGUAGES, TEXT
+from xrefd_indexer.languages import CPP, LANGUAGES, PROTO, TEXT
 from xrefd_indexer.languages.base import Files, Index
 from xrefd_indexer.model import DECLARING, UNKNOWN, Kind, Reference, Role, Symbol
 from xrefd_indexer.queries.cursor import Cursor
 from xrefd_indexer.queries.names import Name, symbols_meant
 
 # For a language, the others whose `foreign_references` know its symbols. No other binder need be imported to ask.
-_ALSO_USED_FROM = {"proto": (CPP, "python"), "tablegen": ("mlir",)}
+_ALSO_USED_FROM = {PROTO: (CPP, "python"), "tablegen": ("mlir",)}
 _FEW = 20  # namesakes that are each worth a search of their own
 _TELLING = {role: 3 if role in DECLARING else {Role.WRITE: 2, Role.READ: 0}.get(role, 1) for role in Role}
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from xrefd_indexer import languages, limits
 from xrefd_indexer.facts import FactsBuilder
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.store import NewFacts, Store, StoreChanged
 from xrefd_indexer.text import words
 from xrefd_indexer.workspace import sources, versions
 from xrefd_indexer.workspace.packed import Defines
 from xrefd_indexer.workspace.tasks import Action, Job, Outcome, Task
 
-PROTO = "proto"
 WITH_DIRECTIVES = (languages.CPP, PROTO)
 _PIECE = 4 << 20
 _NOT_WORD = re.compile(r"\W")

@@ -172,7 +172,9 @@ class State:
         if shape and likely:
             pattern = re.compile(shape)
             likely = FrozenBitMap([file for file in likely if pattern.search(self.text(file))])
-        if "_" in name and (protos := files & self.files("proto")):  # generated C++ spells `Outer.Inner` `Outer_Inner`
+        if "_" in name and (
+            protos := files & self.files(languages.PROTO)
+        ):  # generated C++ spells `Outer.Inner` `Outer_Inner`
             likely = (
                 likely
                 | self.mentioning(name.rpartition("_")[2], protos)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.languages.base import Index, Trace
 from xrefd_indexer.languages.declared import DeclarationBinder
-from xrefd_indexer.languages.proto.model import PROTO, SCALARS, Path, field_detail, joined
+from xrefd_indexer.languages.proto.model import SCALARS, Path, field_detail, joined
 from xrefd_indexer.model import OUTSIDE, Binding, Declaration, Description, Kind, Occurrence, Role, Site, Symbol
 
 _FIELDS = frozenset({Kind.FIELD, Kind.VARIABLE})

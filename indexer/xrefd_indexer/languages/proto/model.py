@@ -13,7 +13,6 @@ import msgspec
 from xrefd_indexer.model import Declaration
 from xrefd_indexer.text import words
 
-PROTO = "proto"
 ENUM_FUNCTIONS = ("Name", "IsValid", "Parse")  # generated C++ has `Color_Name` and so on
 SCALARS = words(
     "double float int32 int64 uint32 uint64 sint32 sint64 fixed32 fixed64 sfixed32 sfixed64 bool string bytes"

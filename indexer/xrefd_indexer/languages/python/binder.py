@@ -10,10 +10,10 @@ from typing import TypeVar
 from pyroaring import FrozenBitMap
 
 from xrefd_indexer.cancellation import checkpoint
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.languages.base import Binder, Files, Index, Trace
 from xrefd_indexer.languages.comments import comment_above
 from xrefd_indexer.languages.paths import distance
-from xrefd_indexer.languages.proto.model import PROTO
 from xrefd_indexer.languages.python.evaluator import Evaluator
 from xrefd_indexer.languages.python.lexical import docstring, header
 from xrefd_indexer.languages.python.lookup import Target, Targets, Variable

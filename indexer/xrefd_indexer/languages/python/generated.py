@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import cast
 
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.proto.binder import ProtoBinder, full_name
-from xrefd_indexer.languages.proto.model import PROTO, field_detail
+from xrefd_indexer.languages.proto.model import field_detail
 from xrefd_indexer.languages.python.values import EXTERNAL, Container, Generated, Values
 from xrefd_indexer.model import Kind, Symbol
 

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename, dirname, join
 
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.paths import distance
-from xrefd_indexer.languages.proto.model import PROTO
 from xrefd_indexer.languages.python.model import PYTHON
 from xrefd_indexer.languages.python.values import Module
 

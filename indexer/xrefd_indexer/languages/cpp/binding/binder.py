@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pyroaring import BitMap, FrozenBitMap
 
-from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages import CPP, PROTO
 from xrefd_indexer.languages.base import Binder, Files, Index, Trace
 from xrefd_indexer.languages.comments import comment_above
 from xrefd_indexer.languages.cpp import terms
@@ -24,7 +24,7 @@ from xrefd_indexer.languages.cpp.binding.meanings import (
     Unknown,
 )
 from xrefd_indexer.languages.cpp.binding.units import FUNCTION_KINDS, TAG_KINDS, TYPE_KINDS, Entity, Unit
-from xrefd_indexer.languages.cpp.binding.visibility import PROTO, Range, remoteness
+from xrefd_indexer.languages.cpp.binding.visibility import Range, remoteness
 from xrefd_indexer.languages.cpp.terms import Flag, Term
 from xrefd_indexer.model import (
     DECLARING,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages import CPP, PROTO
 from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp.binding.meanings import (
     Class,
@@ -27,7 +27,7 @@ from xrefd_indexer.languages.cpp.binding.units import (
     Scope,
     Unit,
 )
-from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY, PROTO
+from xrefd_indexer.languages.cpp.binding.visibility import LIBRARY
 from xrefd_indexer.languages.cpp.terms import Flag
 from xrefd_indexer.model import Kind, Site, Symbol
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import msgspec
 
 from xrefd_indexer.facts import Declarations, FactsBuilder
+from xrefd_indexer.languages import PROTO
 from xrefd_indexer.languages.base import Index
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.reading.lexing import KEYWORDS
@@ -150,7 +151,7 @@ class _Generator:
         self._declare(f"k{_camel(origin.name)}FieldNumber", Kind.FIELD, origin, message, _INT, flags=Flag.STATIC)
 
     def _named(self, origin: Declaration, written: str) -> str:
-        binder = self.index.binder("proto")
+        binder = self.index.binder(PROTO)
         assert isinstance(binder, ProtoBinder)
         symbol = binder.field_type(self.file, origin)
         return _path(*(_dotted(symbol.container, symbol.name) if symbol else written.lstrip(".")).split("."))

@@ -11,7 +11,7 @@ from pyroaring import BitMap, FrozenBitMap
 
 from xrefd_indexer.cancellation import checkpoint
 from xrefd_indexer.facts import Declarations
-from xrefd_indexer.languages import CPP
+from xrefd_indexer.languages import CPP, PROTO
 from xrefd_indexer.languages.base import Files, Index
 from xrefd_indexer.languages.cpp import terms
 from xrefd_indexer.languages.cpp.binding import platforms
@@ -21,7 +21,6 @@ from xrefd_indexer.model import Kind
 from xrefd_indexer.text import WORD
 
 LIBRARY = -1  # the file number of library.h
-PROTO = "proto"
 _MOST_INCLUDERS = 8
 
 
